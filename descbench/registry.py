@@ -1,0 +1,175 @@
+"""Finding plugins: installed entry points, `--plugin` files, and whatever Python code registers."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from descbench import hookspecs
+from descbench.errors import InputError, unknown
+from descbench.hashing import digest
+from descbench.plugin import Plugin
+
+HOOKS = {
+    "method": "register_methods",
+    "detector": "register_detectors",
+    "descriptor": "register_descriptors",
+    "encoder": "register_encoders",
+    "classifier": "register_classifiers",
+    "preparation": "register_preparations",
+    "views": "register_views",
+    "reader": "register_readers",
+    "dataset": "register_datasets",
+    "condition": "register_conditions",
+    "task": "register_tasks",
+}
+INTERACTIVE = "this Python session"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A plugin class or a recipe's Path, and the package or file that offered it."""
+
+    item: Any
+    origin: str
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.broken: dict[str, str] = {}
+        self.files: list[Path] = []
+        self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in HOOKS}
+
+    def entries(self, kind: str) -> dict[str, list[Entry]]:
+        """By name. More than one entry for a name is a clash."""
+        return dict(sorted(self._entries[kind].items()))
+
+    def get(self, kind: str, name: str) -> Any:
+        entries = self._entries[kind].get(name)
+        if not entries:
+            raise unknown(kind, name, self._entries[kind], self.advice())
+        if len(entries) > 1:
+            origins = " and ".join(entry.origin for entry in entries)
+            raise InputError(f"Two {kind} plugins are named {name!r}: from {origins}. Rename or remove one.")
+        return entries[0].item
+
+    def create(self, kind: str, name: str, /, **values: Any) -> Any:
+        """A validated instance."""
+        plugin = self.get(kind, name)(**values)
+        plugin.validate()
+        return plugin
+
+    def advice(self) -> str:
+        return " ".join(f"The plugin {origin} failed to load: {reason}." for origin, reason in self.broken.items())
+
+    def add(self, origin: str, offered: Any) -> None:
+        offered = getattr(offered, "descbench_plugin", offered)
+        if isinstance(offered, str):
+            self._search(origin, offered)
+        elif isinstance(offered, Path):
+            for path in sorted(offered.glob("*.toml")) if offered.is_dir() else [offered]:
+                self._enter("method", path.stem, Entry(path, origin))
+        elif _is_named_plugin(offered):
+            offered.parameters()
+            self._enter(offered.kind, offered.name, Entry(offered, origin))
+        else:
+            raise InputError(f"{offered!r} is not a plugin: subclass a stage and set `name`, or use a decorator.")
+
+    def load_installed(self) -> None:
+        # Not pluggy's own loader: there one import error ends the load, and a repeated name is skipped silently.
+        for point in entry_points(group="descbench"):
+            origin = point.dist.name if point.dist else point.name
+            with self._guarded(origin):
+                self._load_module(origin, point.load())
+
+    def load_file(self, path: Path) -> None:
+        path = path.resolve()
+        if path in self.files:
+            return
+        spec = (
+            importlib.util.spec_from_file_location(f"descbench_file_{digest(path.name, path)}", path)
+            if path.is_file()
+            else None
+        )
+        if spec is None or spec.loader is None:
+            raise InputError(f"The plugin {path} is not a Python file. Give --plugin the path of a .py file.")
+        self.files.append(path)
+        # Appended, so that its helpers can be imported but hide no installed module.
+        sys.path.append(str(path.parent))
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        with self._guarded(str(path)):
+            # Python trusts bytecode whose source has the same size and second of change; the cache cannot.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+            self._load_module(str(path), module)
+
+    def _load_module(self, origin: str, module: ModuleType) -> None:
+        manager = pluggy.PluginManager("descbench")
+        manager.add_hookspecs(hookspecs)
+        manager.register(module, origin)
+        manager.check_pending()
+        self._add_members(origin, module)
+        for hook in HOOKS.values():
+            getattr(manager.hook, hook)(register=partial(self.add, origin))
+
+    def _search(self, origin: str, name: str) -> None:
+        with self._guarded(name):
+            module = importlib.import_module(name)
+            self._add_members(origin, module)
+            for child in pkgutil.iter_modules(getattr(module, "__path__", ()), f"{name}."):
+                self._search(origin, child.name)
+
+    def _add_members(self, origin: str, module: ModuleType) -> None:
+        for member in list(vars(module).values()):
+            defined_here = callable(member) and getattr(member, "__module__", None) == module.__name__
+            if defined_here and _is_named_plugin(getattr(member, "descbench_plugin", member)):
+                self.add(origin, member)
+
+    def _enter(self, kind: str, name: str, entry: Entry) -> None:
+        # Running a notebook cell again replaces what it defined before.
+        others = [e for e in self._entries[kind].get(name, []) if e.item != entry.item and e.origin != INTERACTIVE]
+        self._entries[kind][name] = [*others, entry]
+
+    @contextmanager
+    def _guarded(self, origin: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            self.broken[origin] = f"{type(error).__name__}: {error}"
+
+
+def _is_named_plugin(item: object) -> bool:
+    return isinstance(item, type) and issubclass(item, Plugin) and "name" in vars(item)
+
+
+@cache
+def registry() -> Registry:
+    """The process's registry, loaded on first use."""
+    loaded = Registry()
+    loaded.load_installed()
+    return loaded
+
+
+def register(*plugins: Any) -> None:
+    """Make plugin classes, decorated functions, or the plugins in `.py` files known by name."""
+    for plugin in plugins:
+        if isinstance(plugin, str | Path) and str(plugin).endswith(".py"):
+            registry().load_file(Path(plugin))
+        else:
+            registry().add(INTERACTIVE, plugin)
+
+
+def create(kind: str, name: str, /, **values: Any) -> Any:
+    """An instance of a registered plugin, with its parameters validated."""
+    return registry().create(kind, name, **values)

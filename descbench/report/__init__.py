@@ -1,0 +1,1 @@
+"""Statistics and reports, made from stored results alone."""

@@ -1,0 +1,1 @@
+"""Classifiers: one row a sample to a score for each class."""

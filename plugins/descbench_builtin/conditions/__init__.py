@@ -1,0 +1,1 @@
+"""Conditions: damage done to test crops."""

@@ -1,0 +1,1 @@
+"""Descriptors: a row of numbers for each region."""

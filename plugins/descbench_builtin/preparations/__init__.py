@@ -1,0 +1,1 @@
+"""Preparations: crops of any size to one array."""

@@ -1,0 +1,1 @@
+"""Readers: words, text boxes and queries from a character method or an engine."""

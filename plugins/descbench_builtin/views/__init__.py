@@ -1,0 +1,1 @@
+"""Views: altered copies of crops, for augmentation and pose search."""
