@@ -6,6 +6,7 @@ from descbench.batches import Batch, Regions, Rows, offsets_of
 from descbench.data.dataset import Dataset
 from descbench.data.split import Fold, Split
 from descbench.errors import InputError, StageError
+from descbench.functions import descriptor
 from descbench.hashing import digest, keyed_rng
 from descbench.hookspecs import Register, hookimpl
 from descbench.kernels import kernel
@@ -56,6 +57,7 @@ __all__ = [
     "charged_to",
     "count",
     "create",
+    "descriptor",
     "digest",
     "fit",
     "hookimpl",

@@ -95,6 +95,10 @@ class Plugin:
         """Why this plugin cannot run on this machine, with the remedy; None if it can."""
         return None
 
+    def unsaveable(self) -> str | None:
+        """Why a model with this plugin could not be saved, with the remedy; None if it can. Asked before fitting."""
+        return None
+
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         return _declared(typing.cast(type, cls))

@@ -11,11 +11,13 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from descbench.arrays import Floats
+from descbench.arrays import Array, Floats
 from descbench.batches import Batch, Regions, Rows
 from descbench.plugin import Plugin, param
 from descbench.samples import Sample
 from descbench.training import Training
+
+INVARIANCES = ("rotation", "inversion", "contrast")
 
 
 class Stage(Plugin):
@@ -98,6 +100,10 @@ class Descriptor(Stage):
         """Usually a row for each region. A sequence holds several channels, each encoded on its own."""
         raise NotImplementedError
 
+    def pictures(self, batch: Batch) -> dict[str, Array]:
+        """For `descbench show --image`: by title, images of what the descriptor sees in a batch of one crop."""
+        return {}
+
 
 class Encoder(Stage):
     """Rows to fewer or better rows. Encoders chain; the last leaves one row a sample.
@@ -128,6 +134,14 @@ class Encoder(Stage):
     def transform_channels(self, channels: Sequence[Rows]) -> Sequence[Rows]:
         copies = getattr(self, "copies_", [self] * len(channels))
         return [copy.transform(rows) for copy, rows in zip(copies, channels, strict=True)]
+
+    def pictures(self, channels: Sequence[Rows]) -> dict[str, Array]:
+        """For `descbench show --image`: by title, a value for each input row of one crop, such as its cluster."""
+        return {}
+
+    def top_words(self, channels: Sequence[Rows], class_index: int, count: int) -> list[Array]:
+        """For `descbench show --image`: the positions, (m, 2), of one crop's rows in each of a class's best words."""
+        return []
 
 
 class Classifier(Stage):
