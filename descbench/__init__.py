@@ -3,8 +3,10 @@
 from descbench.answers import Answers, Predictions
 from descbench.arrays import Array, Floats, Ints, Pixels
 from descbench.batches import Batch, Regions, Rows, offsets_of
-from descbench.data.dataset import Dataset
+from descbench.data.dataset import Dataset, Part
+from descbench.data.files import FileSource
 from descbench.data.split import Fold, Split
+from descbench.data.store import Archive
 from descbench.errors import InputError, StageError
 from descbench.functions import descriptor
 from descbench.hashing import digest, keyed_rng
@@ -23,6 +25,7 @@ from descbench.training import Training
 __version__ = "0.1.0"
 __all__ = [
     "Answers",
+    "Archive",
     "Array",
     "ArraySource",
     "Batch",
@@ -32,11 +35,13 @@ __all__ = [
     "Descriptor",
     "Detector",
     "Encoder",
+    "FileSource",
     "Floats",
     "Fold",
     "InputError",
     "Ints",
     "Model",
+    "Part",
     "Pipeline",
     "Pixels",
     "Plugin",
