@@ -61,7 +61,8 @@ def audit(
         (grouped, f"Training holds part of the group of {counted(grouped, 'test sample')}."),
         (
             unseen,
-            f"Training lacks {counted(len(lacking), 'test class')} ({listed(lacking)}), with {counted(unseen, 'test sample')}.",
+            f"Training lacks {counted(len(lacking), 'test class')} ({listed(lacking)}), "
+            f"with {counted(unseen, 'test sample')}.",
         ),
         (small, f"Too small to split, and kept in training: {counted(len(small), 'class')} ({listed(small)})."),
         (skipped, f"Skipped {counted(len(skipped), 'unreadable image')}."),
