@@ -1,5 +1,8 @@
 """Compare character descriptors for scene text by accuracy and compute workload."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from descbench.answers import Answers, Predictions
 from descbench.arrays import Array, Floats, Ints, Pixels
 from descbench.batches import Batch, Regions, Rows, offsets_of
@@ -22,6 +25,15 @@ from descbench.stages import Classifier, Descriptor, Detector, Encoder, Preparat
 from descbench.tasks import Condition, Reader, Task
 from descbench.training import Training
 
+if TYPE_CHECKING:
+    from descbench.api import compare, describe, train
+    from descbench.catalogue import available
+    from descbench.comparison import Comparison
+    from descbench.estimator import Estimator
+    from descbench.latency import bench
+    from descbench.modelfile import load_model, save_model
+    from descbench.using import predict
+
 __version__ = "0.1.0"
 __all__ = [
     "Answers",
@@ -30,11 +42,13 @@ __all__ = [
     "ArraySource",
     "Batch",
     "Classifier",
+    "Comparison",
     "Condition",
     "Dataset",
     "Descriptor",
     "Detector",
     "Encoder",
+    "Estimator",
     "FileSource",
     "Floats",
     "Fold",
@@ -59,18 +73,45 @@ __all__ = [
     "Task",
     "Training",
     "Views",
+    "available",
+    "bench",
     "charged_to",
+    "compare",
     "count",
     "create",
+    "describe",
     "descriptor",
     "digest",
     "fit",
     "hookimpl",
     "kernel",
     "keyed_rng",
+    "load_model",
     "measuring",
     "note",
     "offsets_of",
     "param",
+    "predict",
     "register",
+    "save_model",
+    "train",
 ]
+# Plugins and workers need none of these, so they load on first use.
+_ON_DEMAND = {
+    "Comparison": "comparison",
+    "Estimator": "estimator",
+    "available": "catalogue",
+    "bench": "latency",
+    "compare": "api",
+    "describe": "api",
+    "load_model": "modelfile",
+    "predict": "using",
+    "save_model": "modelfile",
+    "train": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module 'descbench' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"descbench.{_ON_DEMAND[name]}"), name)

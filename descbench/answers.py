@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,24 @@ class Answers:
     @staticmethod
     def from_scores(scores: Floats, classes: Sequence[str]) -> Answers:
         return Answers([classes[best] for best in scores.argmax(axis=1)], scores.max(axis=1), list(classes), scores)
+
+    def tempered(self, temperature: float) -> Answers:
+        """The same decisions, with scores made softer (above 1) or sharper (below 1)."""
+        if temperature == 1 or self.scores is None:
+            return self
+        logs = np.log(np.maximum(self.scores, np.float32(1e-30))) / np.float32(temperature)
+        scores = np.exp(logs - logs.max(axis=1, keepdims=True))
+        scores /= scores.sum(axis=1, keepdims=True)
+        return replace(self, score=scores.max(axis=1), scores=scores)
+
+    def top(self, count: int) -> list[list[tuple[str, float]]]:
+        """For each sample its answer and its score, then the runners-up, up to `count` in all."""
+        rankings = [[(text, float(score))] for text, score in zip(self.predicted, self.score, strict=True)]
+        if self.scores is not None:
+            for ranking, scores in zip(rankings, self.scores, strict=True):
+                others = [(self.classes[at], float(scores[at])) for at in np.argsort(-scores, kind="stable")[:count]]
+                ranking += [other for other in others if other[0] != ranking[0][0]][: count - 1]
+        return rankings
 
     def scores_for(self, classes: Sequence[str]) -> Floats:
         """`scores` laid out for a wider list of classes, with 0 for those that this method does not know."""

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from descbench.answers import Answers
+from descbench.arrays import Ints
 from descbench.fitting import fit_pipeline
 from descbench.flow import require_finite, require_plain_state
 from descbench.hashing import digest
@@ -25,17 +28,22 @@ _REMEMBERED_CHUNKS = 32
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A fitted method. `about` holds JSON values on its training, which a model file keeps."""
+    """A fitted method. `about` describes its training.
+
+    `temperature` calibrates the class scores; an answer whose score is under `reject_below` should not be trusted.
+    """
 
     recipe: Recipe
     pipeline: Pipeline | None
     reader: Reader | None = None
     seed: int = 0
     about: dict[str, Any] = field(default_factory=dict)
+    temperature: float = 1.0
+    reject_below: float | None = None
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.pipeline, self.reader)
+        return digest(self.pipeline, self.reader, self.temperature)
 
     @property
     def stages(self) -> dict[str, Plugin]:
@@ -47,7 +55,8 @@ class Model:
         runner = runner or Runner()
         if self.reader is None:
             assert self.pipeline is not None
-            return Answers.from_scores(self.pipeline.scores(samples, runner), self.pipeline.classes)
+            answers = Answers.from_scores(self.pipeline.scores(samples, runner), self.pipeline.classes)
+            return answers.tempered(self.temperature)
 
         def read(chunk: Chunk) -> Answers:
             seen = runner.remember(
@@ -91,6 +100,11 @@ def labelled_digest(samples: Sequence[Sample]) -> str:
     digests = {key: value if isinstance(value, str) else digest(value) for key, value in shared.items()}
     rows = [(s.id, s.content, s.label, s.group, [(k, digests[id(v)]) for k, v in s.extra.items()]) for s in samples]
     return digest(repr(rows))
+
+
+def content_marks(samples: Sequence[Sample]) -> Ints:
+    """A number for each sample's pixels, by which a saved model recognises its own training images."""
+    return np.array([int(digest(sample.content)[:15], 16) for sample in samples], np.int64)
 
 
 def _teach(reader: Reader, samples: Sequence[Sample], seed: int) -> Sequence[Sample]:

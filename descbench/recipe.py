@@ -6,10 +6,12 @@ import copy
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from descbench.errors import InputError, unknown
+from descbench.hashing import digest
 from descbench.plugin import Plugin
 from descbench.registry import registry
 from descbench.specs import Spec
@@ -61,21 +63,27 @@ class Recipe:
         stages = [stage for b in self.branches for stage in (b.prepare, b.detector, b.descriptor, *b.encoders)]
         return [p for p in (*stages, *self.encoders, self.classifier, self.augment, self.search, self.reader) if p]
 
-    def table(self) -> Table:
+    @cached_property
+    def digest(self) -> str:
+        """Covers the structure, the parameters and the code, but not the name or the description."""
+        return digest(self.table() | {"description": ""}, self.plugins())
+
+    def table(self, keep_paths: bool = False) -> Table:
         """The recipe with every parameter spelt out, as JSON values; `build_recipe` reads it back."""
+        spelt_out = partial(_spelt_out, keep_paths=keep_paths)
         table: Table = {"description": self.description}
         if self.branches:
-            table["branches"] = [{key: _spelt_out(getattr(b, key)) for key in _BRANCH_KEYS} for b in self.branches]
+            table["branches"] = [{key: spelt_out(getattr(b, key)) for key in _BRANCH_KEYS} for b in self.branches]
         roles = ("encoders", "classifier", "augment", "search", "reader")
-        return table | {role: _spelt_out(getattr(self, role)) for role in roles if getattr(self, role)}
+        return table | {role: spelt_out(getattr(self, role)) for role in roles if getattr(self, role)}
 
 
-def _spelt_out(value: Any) -> Any:
+def _spelt_out(value: Any, keep_paths: bool) -> Any:
     if isinstance(value, Plugin):
-        return {"use": value.name} | {key: _spelt_out(item) for key, item in value.values.items()}
+        return {"use": value.name} | {key: _spelt_out(item, keep_paths) for key, item in value.values.items()}
     if isinstance(value, tuple | list):
-        return [_spelt_out(item) for item in value]
-    return str(value) if isinstance(value, Path) else value
+        return [_spelt_out(item, keep_paths) for item in value]
+    return str(value) if isinstance(value, Path) and not keep_paths else value
 
 
 def load_recipe(method: str | Spec, default_reader: str | None = None) -> Recipe:

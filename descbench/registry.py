@@ -98,11 +98,7 @@ class Registry:
         path = path.resolve()
         if path in self.files:
             return
-        spec = (
-            importlib.util.spec_from_file_location(f"descbench_file_{digest(path.name, path)}", path)
-            if path.is_file()
-            else None
-        )
+        spec = importlib.util.spec_from_file_location(module_name(path), path) if path.is_file() else None
         if spec is None or spec.loader is None:
             raise InputError(f"The plugin {path} is not a Python file. Give --plugin the path of a .py file.")
         self.files.append(path)
@@ -149,6 +145,11 @@ class Registry:
             self.broken[origin] = f"{type(error).__name__}: {error}"
 
 
+def module_name(plugin_file: Path) -> str:
+    """The same on every machine that has a copy of the file, and never that of an installed module."""
+    return f"descbench_file_{digest(plugin_file.name, plugin_file)}"
+
+
 def _is_named_plugin(item: object) -> bool:
     return isinstance(item, type) and issubclass(item, Plugin) and "name" in vars(item)
 
@@ -173,3 +174,15 @@ def register(*plugins: Any) -> None:
 def create(kind: str, name: str, /, **values: Any) -> Any:
     """An instance of a registered plugin, with its parameters validated."""
     return registry().create(kind, name, **values)
+
+
+def name_of(method: Any) -> str:
+    """The text that stands for a name, a path, or a descriptor's class or function, which is registered on the way."""
+    if not callable(method):
+        return str(method)
+    if not isinstance(method, type) and not hasattr(method, "descbench_plugin"):
+        raise InputError(f"{method!r} is not a plugin. Put @descbench.descriptor above the function.")
+    plugin = getattr(method, "descbench_plugin", method)
+    if all(entry.item is not plugin for entry in registry().entries("descriptor").get(getattr(plugin, "name", ""), ())):
+        register(plugin)
+    return str(plugin.name)

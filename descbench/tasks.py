@@ -30,6 +30,10 @@ class Task(Plugin):
         """The split as methods get it, for instance with a lexicon on each test sample."""
         return split
 
+    def can_score(self, sample: Sample) -> bool:
+        """Whether a training sample can be validated on: a word reader also trains on characters, which cannot."""
+        return True
+
     def judge(self, split: Split, samples: Sequence[Sample], answers: Answers) -> Predictions:
         """Set the answers beside the truth. `split.record` fills in all that is the same for every task."""
         raise NotImplementedError

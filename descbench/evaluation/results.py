@@ -17,7 +17,8 @@ CLEAN = "clean"
 class StageCost:
     """One stage's share. `ops_per_image` is None if it is uncounted, `ms_per_image` if it is not measured.
 
-    `facts` is what its fit chose; `notes` holds the means of what it noted on the test samples.
+    `facts` is what its fit chose; `notes` holds the means of what it noted on the test samples. `cached` says that some
+    of its time was measured in an earlier run.
     """
 
     stage: str
@@ -28,6 +29,7 @@ class StageCost:
     fit_seconds: float
     facts: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, float] = field(default_factory=dict)
+    cached: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+from descbench.cli import main
+
+main()
