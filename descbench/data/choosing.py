@@ -64,14 +64,11 @@ class Choice:
             for path in self.dataset.parts()[part]:
                 self.dataset.locate(path)
         except InputError as error:
-            if part == "test" and self.holds("train"):
+            if part == "test" and self.dataset.holds("train"):
                 uses = f"--train {self.name}, or --dataset '{self.name}[part=train]' to split that"
                 raise InputError(f"{error} This copy has the training part only: use {uses}.") from None
             raise
         return self.dataset.load(part)
-
-    def holds(self, part: str) -> bool:
-        return part in self.dataset.parts() and all(map(self.dataset.find, self.dataset.parts()[part]))
 
 
 def choose(text: str) -> Choice:

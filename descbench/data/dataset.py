@@ -57,6 +57,11 @@ class Dataset(Plugin):
             return {}
         return {"case-folded": {label: label.casefold() for label in sorted(labels) if label != label.casefold()}}
 
+    def holds(self, part: str) -> bool:
+        """Whether this copy has the part."""
+        parts = self.parts()
+        return part in parts and all(map(self.find, parts[part]))
+
     def find(self, path: str) -> Path | None:
         """A file or folder of the data folder. An archive that was put there and holds it is unpacked first."""
         return find(path, self.archives)
@@ -65,5 +70,5 @@ class Dataset(Plugin):
         """As `find`, but if it is absent the InputError says what to get and where to put it."""
         if found := self.find(path):
             return found
-        advice = instructions(self.name, path, self.archives)
+        advice = instructions(repr(self), path, self.archives)
         raise InputError(f"The data set {self.name} needs {data_folder() / path}, which is missing. {advice}")

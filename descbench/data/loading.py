@@ -71,13 +71,15 @@ def load_training(datasets: Sequence[str], *, skip_unreadable: bool = False, cac
     return reading.described(name, loaded[0].choice.dataset, [Fold(samples, [])], _sentence("Trained on", loaded))
 
 
-def load_parts(dataset: str, *, skip_unreadable: bool = False, cache: Cache | None = None) -> dict[str, Part]:
+def load_parts(
+    dataset: str, *, skip_unreadable: bool = False, cache: Cache | None = None
+) -> tuple[Dataset, dict[str, Part]]:
     """The parts of a data set as they are, unsplit. A partial copy gives those that it holds."""
     choice, reading = choose(dataset), _Reading(skip_unreadable, cache)
     names = choice.named(choice.options.part or "all")
-    loaded = reading.read(choice, [name for name in names if choice.holds(name)] or names)
+    loaded = reading.read(choice, [name for name in names if choice.dataset.holds(name)] or names)
     reading.finish()
-    return {each.name: each.part for each in loaded}
+    return choice.dataset, {each.name: each.part for each in loaded}
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +157,7 @@ def _split(
     test = reading.read(tested, names)
     train = []
     if own and not divided and names == ["test"]:
-        if tested.holds("train") or (needs_training and "train" in dataset.parts()):
+        if dataset.holds("train") or (needs_training and "train" in dataset.parts()):
             train = reading.read(tested, ["train"])
         elif needs_training or trainers:
             raise InputError(
