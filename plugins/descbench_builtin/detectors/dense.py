@@ -4,6 +4,7 @@ import numpy as np
 
 import descbench
 from descbench import Array
+from descbench_builtin.numerics.keypoints import squares
 
 
 class Dense(descbench.Detector):
@@ -18,8 +19,7 @@ class Dense(descbench.Detector):
     def detect(self, batch: descbench.Batch) -> descbench.Regions:
         height, width = batch.images.shape[1:3]
         x, y = np.meshgrid(self._centres(width), self._centres(height))
-        boxes = np.tile(np.array([0, 0, self.size, self.size, 0, 1], np.float32), (x.size, 1))
-        boxes[:, 0], boxes[:, 1] = x.ravel(), y.ravel()
+        boxes = squares(np.column_stack([x.ravel(), y.ravel()]), self.size)
         descbench.count(0)
         return descbench.Regions.repeated(boxes, len(batch))
 
