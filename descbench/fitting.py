@@ -77,6 +77,8 @@ class _Lesson:
         return self._keys[stage.uses_labels]
 
     def first_chunks(self, limit: int | None) -> Sequence[Chunk]:
+        if limit and limit < self.views * len(self.chunks[0].samples):
+            return [Chunk(self.chunks[0].samples[: math.ceil(limit / self.views)])]
         return self.chunks[: limit and math.ceil(limit / self.views / len(self.chunks[0].samples))]
 
     def shown(self, stage: Stage, count: int) -> tuple[Array | None, Training]:
