@@ -61,7 +61,7 @@ def compare(
     register(*study.plugins)
     _require_one_source(images, labels, dataset or train)
     names = [_ARRAYS] if images is not None else _texts(dataset)
-    given = {
+    given: dict[str, object] = {
         "methods": [*study.methods, *map(name_of, _listed(methods))],
         "datasets": names and [DataChoice(name) for name in names],
         "train": _texts(train),

@@ -1,8 +1,11 @@
 """What many tests share: the real CLI, small labelled pictures, and the mark for tests on real data."""
 
+import csv
+import json
 import os
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -61,3 +64,18 @@ def write_shapes(folder, train=10, test=6):
             (folder / part / sample.label).mkdir(parents=True, exist_ok=True)
             Image.fromarray(sample.pixels()).save(folder / part / sample.label / f"{number}.png")
     return folder
+
+
+def results_in(folder):
+    return json.loads((Path(folder) / "results.json").read_text())["results"]
+
+
+def predictions_in(folder):
+    with (Path(folder) / "predictions.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def write_plugin(path, source):
+    """A plugin file from indented source, with the usual imports in front."""
+    path.write_text("import os, time\nimport numpy as np\nimport descbench\n" + textwrap.dedent(source))
+    return path

@@ -64,7 +64,7 @@ def command(
     from descbench.evaluation.study import DataChoice, Study, read_study
     from descbench.report.terminal import print_run
 
-    given = {
+    given: dict[str, object] = {
         "datasets": dataset and [DataChoice(name) for name in dataset],
         "train": train,
         "conditions": condition,

@@ -45,7 +45,7 @@ def command(
 
     load_plugins(plugin)
     if method and not from_run and (Path(method[:255]) / "results.json").is_file():
-        method, from_run = None, Path(method)
+        from_run, method = Path(method), None
     method, recipe = winner_of(from_run, method) if from_run else (method, None)
     if method is None or (from_run and not dataset):
         raise InputError("Name a method and its data, as in: descbench train fast --dataset my-crops --out model.dbm")

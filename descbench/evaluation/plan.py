@@ -115,7 +115,7 @@ def _trial(name: str, study: Study, models: Mapping[str, Model]) -> list[Entrant
 def entrants_for(name: str, study: Study, models: Mapping[str, Model], task: Task | None) -> list[Entrant]:
     if name in models:
         return [Entrant(name, models[name].recipe, {}, models[name])]
-    spec, reader = Spec.parse(name), task and task.default_reader
+    spec, reader = Spec.parse(name), task.default_reader if task else None
     if spec.options and is_model_path(spec.name):
         raise InputError(f"{Path(spec.name)} is a saved model, which is fitted already and takes no options.")
     entrants = []
@@ -134,11 +134,13 @@ def require_task(entrant: Entrant, task: Task) -> None:
     reader = entrant.recipe.reader
     if reader and task.name not in reader.tasks:
         raise InputError(
-            f"{entrant.name} is for the task {' or '.join(reader.tasks)}, but this data is for {task.name}. Choose another method or data set."
+            f"{entrant.name} is for the task {' or '.join(reader.tasks)}, but this data is for {task.name}. "
+            "Choose another method or data set."
         )
     if reader is None and task.default_reader:
         raise InputError(
-            f"{entrant.name} was trained for single characters. Train it for the task {task.name}, or give the method's name."
+            f"{entrant.name} was trained for single characters. "
+            f"Train it for the task {task.name}, or give the method's name."
         )
 
 
@@ -148,5 +150,6 @@ def _require_sense(contest: Contest) -> None:
         require_task(entrant, contest.task)
         if damaged and not all(branch.descriptor.measured for branch in entrant.recipe.branches):
             raise InputError(
-                f"{entrant.name} reads rows that were computed from clean crops, so {damaged[0]} would not reach it. Run it without conditions."
+                f"{entrant.name} reads rows that were computed from clean crops, so {damaged[0]} would not reach it. "
+                "Run it without conditions."
             )

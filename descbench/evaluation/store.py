@@ -96,11 +96,13 @@ def read_run(folder: Path) -> Run:
 
 def _result(record: dict[str, Any], raw: dict[str, Any] | None) -> Result:
     stages = [StageCost(**stage) for stage in record["workload"]["stages"]]
-    parts = {
+    if raw:
+        raw["answers"] = Answers(**raw["answers"])
+    parts: dict[str, Any] = {
         "data": Data(**record["data"]),
         "workload": Workload(**record["workload"] | {"stages": stages}),
         "sweep": record["sweep"] and Sweep(**record["sweep"]),
-        "predictions": raw and Predictions(**raw | {"answers": Answers(**raw["answers"])}),
+        "predictions": raw and Predictions(**raw),
     }
     return Result(**{key: value for key, value in record.items() if key != "interval"} | parts)
 

@@ -86,7 +86,8 @@ def _require_enough(count: int, max_error: float) -> None:
         raise InputError(f"The wanted error rate is {max_error:g}. Give a share between 0 and 1, such as 0.01 for 1%.")
     if count < (needed := math.ceil(1 / max_error) - 1):
         raise InputError(
-            f"An error rate of {max_error:g} takes {needed} samples to validate, not {count}. Allow more errors, or add data."
+            f"An error rate of {max_error:g} takes {needed} samples to validate, not {count}. "
+            "Allow more errors, or add data."
         )
 
 

@@ -208,6 +208,6 @@ class LocalPool:
         for worker in list(self._started):
             worker.kill()
         # Each slot is taken back from the thread that may be using it, then freed for threads still waiting.
-        for worker in [self._idle.get() for _ in range(self.size)]:
-            self._retire(worker)
+        for slot in [self._idle.get() for _ in range(self.size)]:
+            self._retire(slot)
             self._idle.put(None)
