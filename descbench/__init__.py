@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from descbench.answers import Answers, Predictions
 from descbench.arrays import Array, Floats, Ints, Pixels
 from descbench.batches import Batch, Regions, Rows, offsets_of
+from descbench.checking import check
 from descbench.data.dataset import Dataset, Part
 from descbench.data.files import FileSource
 from descbench.data.split import Fold, Split
 from descbench.data.store import Archive
-from descbench.errors import InputError, StageError
+from descbench.errors import InputError, StageError, unknown
 from descbench.functions import descriptor
 from descbench.hashing import digest, keyed_rng
 from descbench.hookspecs import Register, hookimpl
@@ -77,6 +78,7 @@ __all__ = [
     "bench",
     "charged_to",
     "compare",
+    "check",
     "count",
     "create",
     "describe",
@@ -93,6 +95,7 @@ __all__ = [
     "param",
     "predict",
     "register",
+    "unknown",
     "save_model",
     "train",
 ]
