@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache as memo
 from pathlib import Path
@@ -12,7 +13,6 @@ from descbench.arrays import Pixels
 from descbench.data import pixels
 from descbench.data.dataset import Part
 from descbench.data.files import FileSource, UnreadableError
-from descbench.errors import InputError
 from descbench.hashing import digest
 from descbench.samples import ArraySource, Sample
 
@@ -33,19 +33,15 @@ class Checked:
 
 def check(part: Part, cache: Cache | None = None) -> Checked:
     verdicts = _verdicts(part.samples, cache)
-    identity, problems = {}, []
-    for sample in part.samples:
-        if (verdict := verdicts[sample]).startswith(_PROBLEM):
-            place = part.places.get(sample.id)
-            problems.append(f"{sample.id}{f' ({place})' if place else ''}: {verdict[1:]}")
-        else:
-            identity[sample] = verdict
-    return Checked(replace(part, samples=list(identity)), identity, problems)
+    identity = {sample: verdict for sample, verdict in verdicts.items() if not verdict.startswith(_PROBLEM)}
+    problems = [f"{_named(s, part)}: {verdicts[s][1:]}" for s in part.samples if s not in identity]
+    return Checked(replace(part, samples=[s for s in part.samples if s in identity]), identity, problems)
 
 
-def refusal(problems: Sequence[str], remedy: str) -> InputError:
-    count = "1 image" if len(problems) == 1 else f"{len(problems):,} images"
-    return InputError("\n  ".join([f"{count} cannot be read:", *problems]) + f"\n{remedy}")
+def _named(sample: Sample, part: Part) -> str:
+    if place := part.places.get(sample.id):
+        return f"{sample.id} ({place})"
+    return sample.source.path if isinstance(sample.source, FileSource) else sample.id
 
 
 def _verdicts(samples: Sequence[Sample], cache: Cache | None) -> dict[Sample, str]:
@@ -64,11 +60,20 @@ def _verdicts(samples: Sequence[Sample], cache: Cache | None) -> dict[Sample, st
     distinct = dict(sorted({content: sample for sample, content in in_files.items()}.items()))
 
     def decode_all() -> list[str]:
-        return [_verdict(sample) for sample in distinct.values()]
+        return [_verdict(sample) for sample in _tracked(list(distinct.values()))]
 
     key = ("readable", _decoder_digest(), digest("".join(distinct)))
     found = dict(zip(distinct, cache.remember(key, decode_all) if cache and distinct else decode_all(), strict=True))
     return verdicts | {sample: found[content] for sample, content in in_files.items()}
+
+
+def _tracked(samples: list[Sample]) -> Iterable[Sample]:
+    if not (sys.stderr and sys.stderr.isatty()):
+        return samples
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(samples, "Checking images", console=Console(stderr=True), transient=True)
 
 
 def _verdict(sample: Sample) -> str:

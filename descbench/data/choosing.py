@@ -71,7 +71,7 @@ class Choice:
         return self.dataset.load(part)
 
 
-def choose(text: str) -> Choice:
+def choose(text: str, task: str | None = None) -> Choice:
     """A registered name wins over a path; `./name` is always the path."""
     spec = Spec.parse(text)
     values = spec.values
@@ -89,7 +89,8 @@ def choose(text: str) -> Choice:
         from descbench.data.own import OwnData
 
         _refuse_unknown(spec.name, values, OwnData)
-        return Choice(spec.name, OwnData.at(path, **values), options, str(path.resolve()))
+        words = Spec.parse(task or "").name == "words"
+        return Choice(spec.name, OwnData.at(path, words, **values), options, str(path.resolve()))
     if len(path.parts) > 1 or path.suffix:
         raise InputError(f"The data set {spec.name} does not exist. Give a folder of class folders or a CSV manifest.")
     raise unknown("data set", spec.name, names, f"Or give the path of a folder or a manifest. {registry().advice()}")

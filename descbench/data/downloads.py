@@ -21,7 +21,10 @@ def download(dataset: Dataset, progress: Progress, mirror: str | None = None, co
     archives = [archive for archive in dataset.archives if any(map(archive.provides, paths))]
     for archive in archives:
         _require_writable(archive)
-        install(dropped(archive, dataset.archives) or _fetch(archive, progress, mirror), archive, data_folder())
+        if file := dropped(archive, dataset.archives):
+            install(file, archive, data_folder())
+        else:
+            _fetch(archive, progress, mirror)
     return archives
 
 
@@ -48,7 +51,7 @@ def _require_writable(archive: Archive) -> None:
         raise InputError(f"The data folder {data_folder()} is read-only. Set DESCBENCH_DATA to a writable folder.")
 
 
-def _fetch(archive: Archive, progress: Progress, mirror: str | None) -> Path:
+def _fetch(archive: Archive, progress: Progress, mirror: str | None) -> None:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
@@ -56,11 +59,15 @@ def _fetch(archive: Archive, progress: Progress, mirror: str | None) -> Path:
     for url in [f"{mirror.rstrip('/')}/{archive.path}"] if mirror else archive.urls:
         downloader = pooch.HTTPDownloader(progressbar=_Meter(archive.name, progress), timeout=_TIMEOUT_SECONDS)
         try:
-            return Path(pooch.retrieve(url, archive.checksum, place.name, place.parent, downloader=downloader))
+            pooch.retrieve(url, archive.checksum, place.name, place.parent, downloader=downloader)
+            install(place, archive, data_folder())
+            return
         except (OSError, ValueError) as error:
+            # Where no checksum is known, an error page is only noticed when it will not unpack.
+            place.unlink(missing_ok=True)
             failures.append(f"{url}: {error}")
     remedy = f"Fetch it by hand from {archive.address} and save it as {place}."
-    raise StageError(f"Downloading {archive.name}", "\n  ".join(["it failed.", *failures]) + f"\n{remedy}")
+    raise StageError(f"the download of {archive.name}", "\n  ".join(["no address gave it.", *failures]) + f"\n{remedy}")
 
 
 class _Meter:

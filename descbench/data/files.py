@@ -89,7 +89,7 @@ def _unchanged(path: str, digest: str, exif: bool) -> bytes:
     """Results are cached under the digest, so they must come from the bytes that gave it."""
     data = _read(path)
     if _digest_of(data, exif) != digest:
-        raise UnreadableError(path, "it changed while it was in use; run again")
+        raise InputError(f"{path} changed while it was in use. Run the command again.")
     return data
 
 

@@ -62,7 +62,7 @@ def samples_from_arrays(
 def image_samples(paths: Iterable[str | os.PathLike[str]]) -> list[Sample]:
     """Unlabelled samples of these files, and of the images anywhere under these folders."""
     files: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         if not Path(path).is_dir():
             files.append(path)
         elif found := images_under(Path(path)):

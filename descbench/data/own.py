@@ -21,11 +21,11 @@ class OwnData(Dataset):
     _parts: dict[str, Part]
 
     @staticmethod
-    def at(path: Path, **values: Any) -> OwnData:
+    def at(path: Path, words: bool, **values: Any) -> OwnData:
         if not (path.is_dir() or path.is_file()):
             raise InputError(f"The data set {path} is neither a folder nor a file. Save the manifest first.")
         listing = (read_folder if path.is_dir() else read_manifest)(path, OwnData(**values).exif)
-        dataset = (_OwnWords if listing.task == "words" else OwnData)(**values)
+        dataset = (_OwnWords if words or listing.task == "words" else OwnData)(**values)
         dataset._parts = listing.parts(str(path))
         return dataset
 

@@ -43,7 +43,7 @@ def decode(data: bytes, exif: bool) -> Pixels:
         raise InputError(
             "not a PNG, JPEG, BMP, TIFF, WebP, GIF or PGM image" if data else "the file is empty"
         ) from None
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Pillow's decoders raise many types.
         raise InputError(f"damaged ({error})") from None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,21 +11,11 @@ from descbench.arrays import Array, Ints
 from descbench.data.split import Fold
 from descbench.errors import InputError
 from descbench.hashing import keyed_rng
-from descbench.samples import Sample, Source
+from descbench.samples import ArraySource, Sample
 from descbench.training import assign_folds, group_numbers
 
 TEST_SHARE = 0.25
 MAX_FOLDS = 100
-
-
-@dataclass(frozen=True)
-class _Known:
-    """Stands in for a source, so that ties go by pixels instead of by file."""
-
-    digest: str
-
-    def load(self) -> Array:
-        raise NotImplementedError
 
 
 def divide(
@@ -36,13 +25,7 @@ def divide(
 
     The outcome depends on pixels, labels and groups, and not on the order of the samples.
     """
-    samples = list(identity)
-    order = sorted(range(len(samples)), key=lambda i: (identity[samples[i]], samples[i].label, samples[i].group))
-    known: list[Source] = [_Known(identity[samples[i]]) for i in order]
-    groups = np.empty(len(samples), np.int64)
-    groups[order] = group_numbers(
-        [replace(samples[i], source=k, window=None) for i, k in zip(order, known, strict=True)]
-    )
+    samples, groups = list(identity), _ties(identity)
     names = sorted({sample.label for sample in samples}) if stratified else [""]
     numbers = {name: number for number, name in enumerate(names)}
     labels = np.array([numbers[sample.label] if stratified else 0 for sample in samples], np.int64)
@@ -63,6 +46,17 @@ def divide(
         fold[_held_out(labels, groups, free, test_share, rng)] = 0
     sides = [[[samples[i] for i in np.flatnonzero(side)] for side in (fold != k, fold == k)] for k in range(folds or 1)]
     return [Fold(train, test) for train, test in sides if test], [names[label] for label in small]
+
+
+def _ties(identity: Mapping[Sample, str]) -> Ints:
+    """A number for each sample, shared with its group and with identical images, in an order set by the pixels."""
+    # The identity stands in for the picture, so that ties go by pixels instead of by file.
+    stand_ins = [
+        Sample("", ArraySource(np.frombuffer(pixels.encode(), np.uint8)), group=sample.group)
+        for sample, pixels in identity.items()
+    ]
+    order = np.argsort(list(identity.values()))
+    return group_numbers([stand_ins[index] for index in order])[np.argsort(order)]
 
 
 def _held_out(labels: Ints, groups: Ints, free: Array, share: float, rng: np.random.Generator) -> Array:

@@ -22,8 +22,9 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOF
 
 def unpack(file: Path, targets: Sequence[Path]) -> None:
     """Give each target the archive's file or folder of the same name. Nothing appears until all has been read."""
-    home = next(parent for parent in targets[0].parents if parent.exists())
+    home = targets[0].parent
     try:
+        home.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=home) as scratch:
             names = _extract(file, Path(scratch))
             moves = [(Path(scratch, *_shallowest(file, names, target.name)), target) for target in targets]

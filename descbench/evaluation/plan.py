@@ -71,6 +71,7 @@ def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = 
             skip_unreadable=study.skip_unreadable,
             needs_training=learns,
             cache=cache,
+            task=choice.task or study.task,
         )
         task = create_task(choice.task or study.task or split.task, choice.lexicon or study.lexicon)
         methods = {name: entrants_for(name, study, models, task) for name in trial}

@@ -63,7 +63,7 @@ def _neighbour(character: str, rng: np.random.Generator) -> str:
 
 
 def _styled(text: str, rng: np.random.Generator, fonts: Sequence[str]) -> tuple[Pixels, list[Box]]:
-    return text_mask(text, fonts[rng.integers(len(fonts))], _EM, int(rng.integers(2)), rng.uniform(-0.04, 0.1))
+    return text_mask(text, fonts[int(rng.integers(len(fonts)))], _EM, int(rng.integers(2)), rng.uniform(-0.04, 0.1))
 
 
 def _photograph(

@@ -37,7 +37,7 @@ class SvtChar(LatinCharacters):
         words = {word.image: word for word in read_char_bounds(bounds)}
         samples = []
         for scene in svt_format.read_scenes(listing):
-            source, characters = FileSource(listing.parent / scene.image), []
+            source, characters = FileSource(listing.parent / scene.image), list[tuple[str, Box]]()
             for number, word in enumerate(scene.words, 1):
                 with parsing(bounds):
                     bounded = words[f"{PurePosixPath(scene.image).stem}_{number}.png"]
