@@ -4,7 +4,7 @@ A region gives one row of 4 x 4 cells of 8 signed orientations; a cell is a quar
 
 As in dense SIFT, each pixel's votes are spread over their neighbourhood once a crop, and a cell is read from that field
 at its centre. Departures from the paper: the Gaussian window weighs whole cells; a turned region's cells move and their
-bins turn, but each cell's triangular footprint stays aligned with the image; the dominant orientation is the one highest
+bins turn, but each cell's triangular footprint stays aligned with the image; the dominant orientation is the highest
 peak of a 16-bin histogram over one such footprint; the blur is the same for all sizes.
 """
 
