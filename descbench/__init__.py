@@ -11,6 +11,7 @@ from descbench.data.dataset import Dataset, Part
 from descbench.data.files import FileSource
 from descbench.data.split import Fold, Split
 from descbench.data.store import Archive
+from descbench.data.tables import read_table
 from descbench.errors import InputError, StageError, unknown
 from descbench.functions import descriptor
 from descbench.hashing import digest, keyed_rng
@@ -24,6 +25,7 @@ from descbench.registry import create, register
 from descbench.samples import ArraySource, Sample, Source
 from descbench.stages import Classifier, Descriptor, Detector, Encoder, Preparation, Stage, Views
 from descbench.tasks import Condition, Reader, Task
+from descbench.text import from_cell
 from descbench.training import Training
 
 if TYPE_CHECKING:
@@ -77,14 +79,15 @@ __all__ = [
     "available",
     "bench",
     "charged_to",
-    "compare",
     "check",
+    "compare",
     "count",
     "create",
     "describe",
     "descriptor",
     "digest",
     "fit",
+    "from_cell",
     "hookimpl",
     "kernel",
     "keyed_rng",
@@ -94,10 +97,11 @@ __all__ = [
     "offsets_of",
     "param",
     "predict",
+    "read_table",
     "register",
-    "unknown",
     "save_model",
     "train",
+    "unknown",
 ]
 # Plugins and workers need none of these, so they load on first use.
 _ON_DEMAND = {

@@ -282,5 +282,7 @@ def _instantiate(name: str, table: Table) -> Recipe:
     if not table["branches"] and (reader is None or reader.needs_pipeline):
         raise InputError("no descriptor is named. Add one, such as descriptor = 'hog'.")
     branches = tuple(map(_branch, table["branches"]))
+    if (augment or search or reader) and not all(branch.descriptor.measured for branch in branches):
+        raise InputError("rows computed elsewhere cover whole, unaltered crops. Leave out augment, search and reader.")
     encoders = tuple(_create("encoder", stage) for stage in table.get("encoders", []))
     return Recipe(name, str(table.get("description", "")), branches, encoders, classifier, augment, search, reader)
