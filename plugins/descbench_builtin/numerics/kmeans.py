@@ -1,94 +1,117 @@
-"""Codebooks: Lloyd's k-means and the search for each row's nearest words.
-
-Rows are (m, d) and words are (k, d), both float32. Distances come from one matrix product for each block of rows,
-sized to stay in the cache, so memory does not grow with m times k.
-"""
+"""Lloyd's k-means and the search for each row's nearest words. Rows are (m, d) and words are (k, d), both float32."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 import descbench
-from descbench import Array, Floats, Ints
+from descbench import Floats, Ints
 
-_BLOCK_SCORES = 1 << 18
+_BLOCK_VALUES = 1 << 17
+"""Rows are searched in blocks of about this many numbers, which stay in the cache."""
 _SETTLED_SHARE = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """`members` is each row's cluster, and `distances` its squared distance to the centre that it was last given to.
+
+    `explained` is 1 - (sum of squares within clusters) / (total sum of squares).
+    """
+
+    centres: Floats
+    sizes: Ints
+    members: Ints
+    distances: Floats
+    explained: float
+    rounds: int
+
+
+class Cloud:
+    """At least one row, laid out once for any number of runs of k-means.
+
+    `values` are centred on `mean`, which keeps the precision of float32 for the differences between rows.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        from descbench_builtin.numerics import tiles
+
+        self.tiles = tiles.tiled(values)
+        self.mean, self.values = np.empty(values.shape[1], np.float32), np.empty(values.shape, np.float32)
+        self.squares = np.empty(len(values), np.float32)
+        tiles.centre(self.tiles, self.mean, self.values, self.squares)
+        self.total = float(self.squares.sum(dtype=np.float64))
+        descbench.count(2 * values.size)
+
+    @cached_property
+    def _by_length(self) -> Ints:
+        return np.argsort(self.squares)
+
+    def cluster(self, count: int, rounds: int) -> Clustering:
+        """Start from rows evenly spaced in their distance from the mean, so that the rows' order does not matter."""
+        ranks = (2 * np.arange(count) + 1) * len(self.values) // (2 * count)
+        return self.refine(self.values[self._by_length[ranks]], rounds)
+
+    def refine(self, seeds: Floats, rounds: int) -> Clustering:
+        """Move centred `seeds` for at most `rounds` rounds. The centres returned are no longer centred."""
+        from descbench_builtin.numerics import tiles
+
+        count, centres = len(self.values), seeds.copy()
+        nearest, closeness = np.empty((count, 1), np.int64), np.empty((count, 1), np.float32)
+        members, sums, sizes = np.full(count, -1), np.zeros(centres.shape), np.zeros(len(centres), np.int64)
+        done, moved = 0, count
+        while done < rounds and moved > _SETTLED_SHARE * count:
+            tiles.search(self.tiles, centres, nearest, closeness)
+            moved = tiles.move_words(self.values, nearest, members, sums, sizes, centres)
+            descbench.count((count * len(centres) + 2 * moved) * centres.shape[1])
+            done += 1
+        between = float(sizes @ np.square(centres, dtype=np.float64).sum(axis=1))
+        explained = between / self.total if self.total else 1.0
+        return Clustering(centres + self.mean, sizes, members, self.squares - 2 * closeness[:, 0], explained, done)
 
 
 def fit_codebook(values: Floats, n_words: int, rng: np.random.Generator, rounds: int = 10) -> Floats:
     """`n_words` centres, started at random distinct rows; fewer if there are fewer distinct rows, but at least one."""
     if not len(values):
         return np.zeros((1, values.shape[1]), np.float32)
-    # Centring keeps the precision of float32 for the differences between rows.
-    mean = values.mean(axis=0, dtype=np.float64).astype(np.float32)
-    values = np.ascontiguousarray(values - mean, np.float32)
-    words = _distinct_rows(values, n_words, rng)
-    before = np.full(len(values), -1)
-    for _ in range(rounds):
-        assigned = nearest_word(values, words)
-        _move_to_means(values, assigned, words)
-        if np.count_nonzero(assigned != before) <= _SETTLED_SHARE * len(values):
-            break
-        before = assigned
-    return words + mean
+    cloud = Cloud(values)
+    return cloud.refine(_distinct_rows(cloud.values, n_words, rng), rounds).centres
 
 
 def nearest_word(values: Floats, words: Floats) -> Ints:
     """(m,) the index of each row's nearest word."""
-    assigned = np.empty(len(values), np.int64)
-    for block, closeness in _closeness(values, words):
-        closeness.argmax(axis=1, out=assigned[block])
-    return assigned
+    return _search(values, words, 1)[0][:, 0]
 
 
 def nearest_words(values: Floats, words: Floats, count: int) -> tuple[Ints, Floats]:
     """(m, count) indices of each row's nearest words, nearest first, and the squared distances to them."""
-    count = min(count, len(words))
-    indices, best = np.empty((len(values), count), np.int64), np.empty((len(values), count), np.float32)
-    for block, closeness in _closeness(values, words):
-        every = np.arange(len(closeness))
-        for rank in range(count):
-            found = indices[block, rank] = closeness.argmax(axis=1)
-            best[block, rank] = closeness[every, found]
-            closeness[every, found] = -np.inf
-    return indices, np.maximum(np.einsum("ij,ij->i", values, values)[:, None] - 2 * best, 0)
+    indices, closeness = _search(values, words, min(count, len(words)))
+    return indices, np.maximum(np.einsum("ij,ij->i", values, values)[:, None] - 2 * closeness, 0)
 
 
-def _closeness(values: Floats, words: Floats) -> Iterator[tuple[slice, Floats]]:
-    """x.w - w.w / 2 for each block of rows, in one reused buffer. A column of ones lets the product add the bias."""
+def _search(values: Floats, words: Floats, count: int) -> tuple[Ints, Floats]:
+    from descbench_builtin.numerics import tiles
+
+    if values.shape[1] != words.shape[1]:
+        raise ValueError(f"wrong shape: the words have length {words.shape[1]} but the rows {values.shape[1]}")
     descbench.count(values.size * len(words))
-    size = max(1, min(len(values), max(256, _BLOCK_SCORES // len(words))))
-    biased = np.column_stack([words, -0.5 * np.einsum("ij,ij->i", words, words)])
-    padded = np.ones((size, biased.shape[1]), np.float32)
-    scores = np.empty((size, len(words)), np.float32)
+    words = np.ascontiguousarray(words, np.float32)
+    indices, closeness = np.empty((len(values), count), np.int64), np.empty((len(values), count), np.float32)
+    size = tiles.WIDTH * max(8, _BLOCK_VALUES // (tiles.WIDTH * words.shape[1]))
     for first in range(0, len(values), size):
-        rows = min(size, len(values) - first)
-        padded[:rows, :-1] = values[first : first + rows]
-        yield slice(first, first + rows), np.matmul(padded[:rows], biased.T, out=scores[:rows])
+        block = slice(first, first + size)
+        tiles.search(tiles.tiled(values[block]), words, indices[block], closeness[block])
+    return indices, closeness
 
 
 def _distinct_rows(values: Floats, count: int, rng: np.random.Generator) -> Floats:
     order = rng.permutation(len(values))
     for drawn in (order[: 2 * count], order):
-        whole_rows = values[drawn].view(np.dtype((np.void, values.strides[0])))
+        whole_rows = values[drawn].view(np.dtype((np.void, values.itemsize * values.shape[1])))
         first = np.sort(np.unique(whole_rows.ravel(), return_index=True)[1])
         if len(first) >= count:
             break
     return values[drawn[first[:count]]]
-
-
-@descbench.kernel
-def _move_to_means(values: Array, assigned: Array, words: Array) -> None:
-    """A word that has lost all its rows stays where it is."""
-    sums, sizes = np.zeros(words.shape), np.zeros(len(words))
-    for row in range(len(values)):
-        word = assigned[row]
-        sizes[word] += 1
-        for column in range(values.shape[1]):
-            sums[word, column] += values[row, column]
-    for word in range(len(words)):
-        if sizes[word]:
-            for column in range(values.shape[1]):
-                words[word, column] = sums[word, column] / sizes[word]
