@@ -4,9 +4,9 @@ Skibbe and Reisert, "Circular Fourier-HOG features for rotation invariant object
 with the windows of Zhou et al., "Perspective scene text recognition with feature compression and ranking", 2014.
 
 A window's coefficients a[0..L] are the Fourier series of its histogram of gradient directions. Turning the image turns
-their phases, so they are not invariant, and Zhou et al. do not say what they did about it. Here each window gives |a[0..L]|
-and L + 4 complex products whose orders cancel: a[m] with the same order of the window before, and triples within the
-window. Channel c holds the first c + 1 windows, so L = 7 gives lengths 30, 60 and 90, the paper's average of 60.
+their phases, so they are not invariant, and Zhou et al. do not say what they did about it. Here each window gives
+|a[0..L]| and L + 4 complex products whose orders cancel: a[m] with the same order of the window before, and triples
+within the window. Channel c holds the first c windows, so L = 7 gives lengths 30, 60 and 90, the paper's average of 60.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ import numpy as np
 
 import descbench
 from descbench import Array, Batch, Regions, Rows, param
-from descbench_builtin.numerics.circular import Gradients, Profile, Windows, grey, rows_in_regions
+from descbench_builtin.numerics.circular import Windows, gradients_for, grey, ring, rows_in_regions
 
 _BEST_TRIPLES = ((1, 1), (2, 1), (2, 2), (4, 2))
 """Orders 1 and 2, an edge and a stroke, are the strongest coefficients, so their phases are the steadiest."""
@@ -34,18 +34,22 @@ class Chog(descbench.Descriptor):
     stride: int = param(1, "Pixels between described points.", ge=1, le=64)
     radii: tuple[float, ...] = param((0.0, 4.0, 10.0), "Each window's ring radius d, in pixels.")
     sigmas: tuple[float, ...] = param((4.0, 6.0, 12.0), "Each window's Gaussian thickness, in pixels.")
+    gains: tuple[float, ...] = param((0.5, 1.0, 2.0), "Each window's weight; wide windows vary less, so get more.")
     orders: int = param(7, "Highest Fourier order of the direction histogram.", ge=4, le=32)
     invariants: Literal["products", "none"] = param("products", "Rotation invariants, or the bare coefficients.")
     nested: bool = param(True, "A channel for each set of first windows; false gives only the set of all.")
-    smoothing: float = param(1.5, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
+    smoothing: float = param(1.0, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
     power: float = param(1.5, "Exponent of the gradient's magnitude.", gt=0, le=2)
+    disc: bool = param(True, "Fade out the gradients of the corners, which a turn of the crop replaces.")
     floor: float = param(0.5, "Added to each window's norm, as a share of the crop's mean gradient.", gt=0)
 
     def validate(self) -> None:
-        if not self.radii or len(self.radii) != len(self.sigmas) or min(self.radii) < 0 or min(self.sigmas) < 0.5:
+        alike = len(self.radii) == len(self.sigmas) == len(self.gains) > 0
+        if not alike or min(self.radii) < 0 or min(self.sigmas) < 0.5 or max(*self.radii, *self.sigmas) > 1024:
             raise descbench.InputError(
-                f"The descriptor chog: radii = {list(self.radii)} and sigmas = {list(self.sigmas)} do not describe "
-                "windows. Give each window a radius of at least 0 and a sigma of at least 0.5."
+                f"The descriptor chog: radii = {list(self.radii)}, sigmas = {list(self.sigmas)} and gains = "
+                f"{list(self.gains)} do not describe windows. Give each window a radius from 0 to 1024, a sigma from "
+                "0.5 to 1024 and a gain."
             )
 
     @property
@@ -54,7 +58,8 @@ class Chog(descbench.Descriptor):
 
     def describe(self, batch: Batch, regions: Regions) -> Sequence[Rows]:
         images = grey(batch)
-        gradients, windows = _filters(images.shape[1:], self.smoothing, self.stride, self.radii, self.sigmas)
+        gradients = gradients_for(images.shape[1:], self.smoothing, self.disc)
+        windows = _windows(images.shape[1:], self.stride, self.radii, self.sigmas)
         points = len(windows.points)
         table = np.array([entry for w in range(len(self.radii)) for entry in _invariants(w, self.orders)])
         if self.invariants == "products":
@@ -67,32 +72,19 @@ class Chog(descbench.Descriptor):
         for crop, image in enumerate(images):
             planes = gradients.harmonics(image, self.orders, self.power)
             sums = windows.sums(planes)
-            _normalise(sums, np.float32(self.floor * planes[0].mean() + 1e-20))
+            _normalise(sums, np.array(self.gains, np.float32), np.float32(self.floor * planes[0].mean() + 1e-20))
             descbench.count(2 * sums.size)
             if self.invariants == "products":
                 _fill_invariants(sums, table, features, crop * points)
             else:
                 features[:, crop * points : (crop + 1) * points] = sums.reshape(-1, points)
-        rows = rows_in_regions(features.T, np.ones(features.shape[1], np.float32), windows.points, batch, regions)
+        rows = rows_in_regions(features.T, windows.points, batch, regions)
         return [replace(rows, values=rows.values[:, :length]) for length in lengths[0 if self.nested else -1 :]]
 
 
 @lru_cache(maxsize=8)
-def _filters(
-    shape: tuple[int, ...], smoothing: float, stride: int, radii: Sequence[float], sigmas: Sequence[float]
-) -> tuple[Gradients, Windows]:
-    return Gradients(shape, smoothing), Windows(shape, stride, list(map(_ring, radii, sigmas)))
-
-
-def _ring(radius: float, sigma: float) -> Profile:
-    """exp(-(r - radius)^2 / (2 sigma^2)), scaled to an integral of 1 over the plane."""
-
-    def bell(distance: Array) -> Array:
-        return np.exp(-0.5 * ((distance - radius) / sigma) ** 2)
-
-    distances, step = np.linspace(0, radius + 6 * sigma, 2000, retstep=True)
-    area = 2 * np.pi * step * (bell(distances) @ distances)
-    return lambda x, y: bell(np.hypot(x, y)) / area
+def _windows(shape: tuple[int, ...], stride: int, radii: Sequence[float], sigmas: Sequence[float]) -> Windows:
+    return Windows(shape, stride, list(map(ring, radii, sigmas)))
 
 
 def _invariants(window: int, orders: int) -> list[tuple[int, int, int, int, int]]:
@@ -106,8 +98,8 @@ def _invariants(window: int, orders: int) -> list[tuple[int, int, int, int, int]
 
 
 @descbench.kernel
-def _normalise(sums: Array, floor: np.float32) -> None:
-    """Give each window's coefficients at each point unit length."""
+def _normalise(sums: Array, gains: Array, floor: np.float32) -> None:
+    """Bring each window's coefficients at each point to the length of its gain, or less where edges are faint."""
     windows, planes, points = sums.shape
     scale = np.empty(points, np.float32)
     for window in range(windows):
@@ -117,7 +109,7 @@ def _normalise(sums: Array, floor: np.float32) -> None:
             for point in range(points):
                 scale[point] += sums[window, plane, point] * sums[window, plane, point]
         for point in range(points):
-            scale[point] = np.float32(1) / (np.sqrt(scale[point]) + floor)
+            scale[point] = gains[window] / (np.sqrt(scale[point]) + floor)
         for plane in range(planes):
             for point in range(points):
                 sums[window, plane, point] *= scale[point]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,20 +15,24 @@ Profile = Callable[[Array, Array], Array]
 
 _TOLERANCE = 0.005
 _DERIVATIVE = np.array([1, -8, 0, 8, -1]) / 12
+_FADE_RADII = (0.8, 1.2)
+"""In half sides of the image."""
 _FLAT = 1e-5
 """A gradient below this is rounding error: one grey level is 4e-3."""
 
 
 class Gradients:
-    """Five-tap derivatives of Gaussian-smoothed images of one shape, with edges replicated."""
+    """Five-tap derivatives of Gaussian-smoothed images of one shape, with edges replicated; `disc` fades corners."""
 
-    def __init__(self, shape: tuple[int, ...], smoothing: float) -> None:
+    def __init__(self, shape: tuple[int, ...], smoothing: float, disc: bool) -> None:
         reach = np.arange(-np.ceil(4 * smoothing), np.ceil(4 * smoothing) + 1)
         bell = np.exp(-0.5 * (reach / max(smoothing, 1e-3)) ** 2)
         bell /= bell.sum()
         slope = np.convolve(bell, _DERIVATIVE)
         self._smooth_y, self._slope_y = (_filter_matrix(taps, shape[0]) for taps in (bell, slope))
         self._smooth_x, self._slope_x = (_filter_matrix(taps, shape[1]).T.copy() for taps in (bell, slope))
+        radii = np.hypot(*np.meshgrid(*(_centred(side) * 2 / side for side in shape), indexing="ij"))
+        self._fade = np.interp(radii.ravel(), _FADE_RADII, (1, 0 if disc else 1)).astype(np.float32)
 
     def harmonics(self, image: Floats, orders: int, power: float, unsigned: bool = False) -> Floats:
         """(2 orders + 1, height, width): |g|^power, then its products with cos(m t) and -sin(m t) for m = 1, 2, ...
@@ -38,7 +43,7 @@ class Gradients:
         x, y = (self._smooth_y @ image @ self._slope_x).ravel(), (self._slope_y @ image @ self._smooth_x).ravel()
         length = np.sqrt(x * x + y * y)
         planes = np.empty((2 * orders + 1, image.size), np.float32)
-        planes[0] = np.where(length > _FLAT, np.power(length, np.float32(power)), 0)
+        planes[0] = np.where(length > _FLAT, np.power(length, np.float32(power)), 0) * self._fade
         length = np.maximum(length, np.float32(_FLAT))
         cosine, sine = x / length, y / length
         if unsigned:
@@ -46,6 +51,9 @@ class Gradients:
         _fill_orders(cosine, sine, planes)
         descbench.count(image.size * (2 * sum(image.shape) + 8 + 4 * orders))
         return planes.reshape(-1, *image.shape)
+
+
+gradients_for = lru_cache(maxsize=8)(Gradients)
 
 
 class Windows:
@@ -87,14 +95,25 @@ class Windows:
         return sums.reshape(len(sums), count, -1)
 
 
-def rows_in_regions(values: Floats, weights: Floats, points: Floats, batch: Batch, regions: Regions) -> Rows:
+def ring(radius: float, sigma: float) -> Profile:
+    """exp(-(r - radius)^2 / (2 sigma^2)), scaled to an integral of 1 over the plane."""
+
+    def bell(distance: Array) -> Array:
+        return np.exp(-0.5 * ((distance - radius) / sigma) ** 2)
+
+    distances, step = np.linspace(0, radius + 6 * sigma, 2000, retstep=True)
+    area = 2 * np.pi * step * (bell(distances) @ distances)
+    return lambda x, y: bell(np.hypot(x, y)) / area
+
+
+def rows_in_regions(values: Floats, points: Floats, batch: Batch, regions: Regions) -> Rows:
     """Of rows for every point of every crop, those whose point lies in one of the crop's regions."""
     boxes = regions.boxes
     inside = np.abs(points[:, 0] - boxes[:, 0:1]) <= boxes[:, 2:3] / 2
     inside &= np.abs(points[:, 1] - boxes[:, 1:2]) <= boxes[:, 3:4] / 2
     covered = np.array([part.any(axis=0) for part in np.split(inside, regions.offsets[1:-1])])
     positions = np.tile(2 * points / np.float32(batch.images.shape[2:0:-1]) - 1, (len(batch), 1))
-    rows = Rows.of(values, np.arange(len(batch) + 1) * len(points), positions, weights)
+    rows = Rows.of(values, np.arange(len(batch) + 1) * len(points), positions)
     return rows if covered.all() else rows.select(np.flatnonzero(covered), descbench.offsets_of(covered.sum(axis=1)))
 
 
