@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ import descbench
 from descbench import Array, Floats, Ints, Training
 from descbench_builtin.numerics import similarity
 from descbench_builtin.numerics.calibration import fit_sharpness, softmax
+from descbench_builtin.numerics.nystrom import Nystrom
 
 Folds = Sequence[tuple[Ints, Ints]]
 BLOCK_ROWS = 2048
@@ -51,8 +52,10 @@ class KernelMachine(descbench.Classifier):
     )
     tuning_samples: int = descbench.param(2500, "Validation uses at most this many vectors.", ge=10, le=16000)
 
-    first_gamma: ClassVar[float] = 1.0
-    """Where the search starts, over the mean distance between training vectors."""
+    centres_: Floats
+    weights_: Floats
+    bias_: Floats
+    path_: str
 
     def held_out_decisions(self, gram: Floats, training: Training, folds: Folds) -> Iterator[tuple[float, Floats]]:
         """Each penalty worth trying, with the decisions for the folds' held samples in turn. May overwrite `gram`."""
@@ -74,8 +77,8 @@ class KernelMachine(descbench.Classifier):
         self.validation_, self.tuned_on_ = trial.score, len(chosen)
         self.solve(vectors, _compacted(training), trial.penalty)
         if self.kernel == "linear":
-            self.weights_: Floats = self.centres_.T @ self.weights_
-            self.centres_: Floats = self.centres_[:0]
+            self.weights_ = self.centres_.T @ self.weights_
+            self.centres_ = self.centres_[:0]
 
     def predict(self, vectors: Floats) -> Floats:
         self._check_signs(vectors)
@@ -93,9 +96,6 @@ class KernelMachine(descbench.Classifier):
             facts["gamma"] = self.gamma_ / self.unit_
         return facts | {"validation score": self.validation_, "tuned on": self.tuned_on_}
 
-    bias_: Floats
-    path_: str
-
     def scaled(self, vectors: Floats) -> Floats:
         scaled: Floats = np.subtract(vectors, self.shift_, order="C")
         scaled *= self.factor_
@@ -105,6 +105,12 @@ class KernelMachine(descbench.Classifier):
         """The kernel between scaled vectors."""
         return self._finished(similarity.compare(self.kernel, left, right, right_squares), self.gamma_)
 
+    def spanning_centres(self, vectors: Floats, training: Training, limit: int) -> tuple[Floats, Nystrom]:
+        """At most `limit` scaled training vectors, and the features that they span."""
+        candidates = self.scaled(vectors[_spread_over_classes(training, limit)])
+        nystrom = Nystrom(self.gram(candidates, candidates))
+        return candidates[nystrom.kept], nystrom
+
     def sample_weights(self, training: Training) -> Floats:
         """They average 1."""
         by_metric = self.class_weight == "auto" and training.metric == "balanced_accuracy"
@@ -112,6 +118,11 @@ class KernelMachine(descbench.Classifier):
             return np.ones(len(training.labels), np.float32)
         weights = 1 / np.bincount(training.labels)[training.labels]
         return np.asarray(weights / weights.mean(), np.float32)
+
+    @property
+    def kernel_unit(self) -> float:
+        """Scaling the vectors divides a kernel that has no gamma by this, and a given penalty must make up for it."""
+        return 1.0 if self.kernel in similarity.WITH_GAMMA else self.unit_
 
     @cached_property
     def _centre_squares(self) -> Floats:
@@ -164,7 +175,7 @@ class KernelMachine(descbench.Classifier):
 
         if self.gamma or self.kernel not in similarity.WITH_GAMMA:
             return attempt((self.gamma or 0) * self.unit_)
-        best = first = attempt(self.first_gamma / max(float(np.median(table[:256])), 1e-3 * float(table.mean()), 1e-9))
+        best = first = attempt(1 / max(float(np.median(table[:256])), 1e-3 * float(table.mean()), 1e-9))
         for factor in (0.5, 2):
             for _ in range(_GAMMA_STEPS):
                 trial = attempt(best.gamma * factor)
@@ -195,10 +206,10 @@ def blocks(count: int) -> list[slice]:
     return [slice(first, first + BLOCK_ROWS) for first in range(0, count, BLOCK_ROWS)]
 
 
-def spread_over_classes(training: Training, limit: int, purpose: str) -> Ints:
+def _spread_over_classes(training: Training, limit: int) -> Ints:
     """A seeded draw of samples in which a class's share follows the square root of its size, so rare ones appear."""
-    rng, labels = training.rng(purpose), training.labels
-    order = np.lexsort((rng.random(len(labels)), labels))
+    rng, labels = training.rng("centres"), training.labels
+    order = np.lexsort((rng.random(len(labels)), ~training.original, labels))
     counts = np.bincount(labels)
     rank = np.arange(len(labels)) - descbench.offsets_of(counts)[labels[order]]
     turn = (rank + 1e-3 * rng.random(len(labels))) / np.sqrt(counts[labels[order]])

@@ -1,7 +1,7 @@
 """Support vector machines, one for each class against all others, with the squared hinge loss.
 
 As in LIBLINEAR, the bias is the weight of a constant feature; here the kernel is centred first, so that it hardly feels
-the penalty. Past `exact_limit` vectors the kernel is replaced by its Nystrom approximation (Williams and Seeger 2001).
+the penalty. Past `exact_limit` vectors the kernel is replaced by its Nystrom approximation.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 import descbench
 from descbench import Floats, Ints, Training
-from descbench_builtin.classifiers.machine import Folds, KernelMachine, blocks, spread_over_classes
+from descbench_builtin.classifiers.machine import Folds, KernelMachine, blocks
 from descbench_builtin.numerics import margins, similarity
 
 _RELATIVE_COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)
@@ -30,18 +30,15 @@ class Svm(KernelMachine):
     centres: int = descbench.param(2560, "Vectors that span the kernel on the Nystrom path.", ge=2, le=16000)
 
     def facts(self) -> dict[str, Any]:
-        return {"C": self.penalty_ / self._cost_unit} | super().facts()
-
-    @property
-    def _cost_unit(self) -> float:
-        """Scaling the vectors scales the kernels that have no gamma, and C must make up for it."""
-        return 1.0 if self.kernel in similarity.WITH_GAMMA else self.unit_
+        return {"C": self.penalty_ / self.kernel_unit} | super().facts()
 
     def default_penalty(self, gram: Floats) -> float:
-        return self.C * self._cost_unit if self.C else 4 / _variance(gram)
+        return self.C * self.kernel_unit if self.C else 4 / similarity.variance(gram)
 
     def held_out_decisions(self, gram: Floats, training: Training, folds: Folds) -> Iterator[tuple[float, Floats]]:
-        costs = [self.default_penalty(gram)] if self.C else [cost / _variance(gram) for cost in _RELATIVE_COSTS]
+        costs = (
+            [self.default_penalty(gram)] if self.C else [cost / similarity.variance(gram) for cost in _RELATIVE_COSTS]
+        )
         _centre(gram, _references(training))
         weights = np.zeros((len(folds), len(gram)), np.float32)
         for row, (fit, _) in zip(weights, folds, strict=True):
@@ -73,23 +70,15 @@ class Svm(KernelMachine):
         self.path_, self.centres_, self.weights_ = "exact", scaled[support], np.ascontiguousarray(duals.T[support])
 
     def _solve_by_nystrom(self, vectors: Floats, training: Training, costs: Floats) -> None:
-        centres = self.scaled(vectors[spread_over_classes(training, self.centres, "centres")])
-        gram = self.gram(centres, centres)
-        mean, constant = gram.mean(axis=0), np.sqrt(_BIAS_SHARE * _variance(gram))
-        values, axes = np.linalg.eigh(gram)
-        kept = values > max(1e-7 * values[-1], 1e-12)
-        whitening = axes[:, kept] / np.sqrt(values[kept])
-        features = np.full((len(vectors), kept.sum() + 1), constant, np.float32)
+        centres, nystrom = self.spanning_centres(vectors, training, self.centres)
+        features = np.empty((len(vectors), len(centres) + 1), np.float32)
         for rows in blocks(len(vectors)):
-            features[rows, :-1] = (self.gram(self.scaled(vectors[rows]), centres) - mean) @ whitening
+            features[rows, :-1] = nystrom.features(self.gram(self.scaled(vectors[rows]), centres))
+        spread = np.sqrt(_BIAS_SHARE * similarity.squares(features[:, :-1]).mean()) or np.float32(1)
+        features[:, -1] = spread
         weights = margins.solve_on_features(features, training.labels, costs, training.rng("sweeps")).T
-        self.path_, self.centres_, self.weights_ = "nystrom", centres, whitening @ weights[:-1]
-        self.bias_ = (constant * weights[-1] - mean @ self.weights_).astype(np.float32)
-
-
-def _variance(gram: Floats) -> float:
-    """The mean squared distance from the mean, in the kernel's feature space."""
-    return max(float(gram.diagonal().mean() - gram[:: len(gram) // 256 + 1].mean()), 1e-6)
+        self.path_, self.centres_ = "nystrom", centres
+        self.weights_, self.bias_ = nystrom.on_kernel(weights[:-1], spread * weights[-1])
 
 
 def _references(training: Training) -> Ints:
@@ -100,7 +89,7 @@ def _references(training: Training) -> Ints:
 def _centre(gram: Floats, references: Ints) -> Floats:
     """Move the origin to the references' mean and add the bias constant, in place; returns what the columns lost."""
     means = gram[references].mean(axis=0)
-    offsets: Floats = means - np.float32(means[references].mean() + _BIAS_SHARE * _variance(gram))
+    offsets: Floats = means - np.float32(means[references].mean() + _BIAS_SHARE * similarity.variance(gram))
     gram -= means[:, None]
     gram -= offsets
     return offsets

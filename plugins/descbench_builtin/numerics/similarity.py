@@ -42,6 +42,11 @@ def exponentiate(distances: Floats, gamma: float) -> Floats:
     return np.exp(distances, out=distances)
 
 
+def variance(gram: Floats) -> float:
+    """The samples' mean squared distance from their mean, in the kernel's feature space."""
+    return max(float(gram.diagonal().mean() - gram[:: len(gram) // 256 + 1].mean()), 1e-6)
+
+
 def _products_to_distances(table: Floats, left_squares: Floats, right_squares: Floats) -> None:
     for first in range(0, len(table), _TILE):
         block = table[first : first + _TILE]
