@@ -1,5 +1,6 @@
 """The built-in character sets: on the real files where they are present, and on made-up files in their layouts."""
 
+import json
 import pickle
 from collections import Counter
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.io import savemat
-from support import needs_data
+from support import ROOT, cli, needs_data
 
 from descbench import InputError, create
 from descbench.data.loading import load_split
@@ -158,3 +159,12 @@ def test_svt_char_and_iiit5k_counts():
     assert (len(samples), len({sample.label for sample in samples})) == (3796, 51)
     assert all(min(sample.window[2:]) > 0 for sample in samples)
     assert len(create("dataset", "iiit5k").load("train").samples) == 9678
+
+
+def test_the_documented_plugin_runs(data, tmp_path):
+    code = (ROOT / "docs/data.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    (tmp_path / "signs.py").write_text(code)
+    for number, name in enumerate(("train/a_1", "train/b_1", "test/a_2")):
+        write(data / f"signs/{name}.png", [[number]])
+    shown = json.loads(cli("data", "show", "signs", "--plugin", tmp_path / "signs.py", "--json").stdout)
+    assert [(part["labels"], part["groups"]) for part in shown["parts"]] == [({"a": 1, "b": 1}, 1), ({"a": 1}, 1)]

@@ -136,6 +136,7 @@ def test_a_lexicon_makes_a_word_set(shapes):
         ("", "empty"),
         ("file,class\n1.png,a\n", "no header .* 'file,class'"),
         (b"PK\x03\x04\x14\0\0\0", "not text"),
+        ("path,label\n1.png,、\n".encode("shift-jis"), "not text"),
         ("path,label\n", "no rows"),
         ("path,label,Label\n1.png,a,b\n", "two columns"),
         ("path,label,x,y\n1.png,a,1,1\n", "lacks the column width"),

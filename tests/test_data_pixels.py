@@ -115,6 +115,7 @@ def test_arrays_of_any_type(array):
 def test_unusual_ranges_keep_their_order():
     assert converted(np.array([[-1.0, 0, 1]])).tolist() == [[0, 128, 255]]
     assert converted(np.array([[-0.02, 0.5, 1.03]])).tolist() == [[0, 128, 255]]
+    assert converted(np.array([[-0.4, 0.4, 2.8]])).tolist() == [[0, 64, 255]]
     assert converted(np.array([[False, True]])).tolist() == [[0, 255]]
 
 

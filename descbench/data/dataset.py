@@ -57,6 +57,10 @@ class Dataset(Plugin):
             return {}
         return {"case-folded": {label: label.casefold() for label in sorted(labels) if label != label.casefold()}}
 
+    def downloads(self) -> Sequence[Archive]:
+        """The archives that `descbench data download` fetches with these parameters."""
+        return self.archives
+
     def holds(self, part: str) -> bool:
         """Whether this copy has the part."""
         parts = self.parts()

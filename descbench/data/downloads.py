@@ -17,8 +17,12 @@ _TIMEOUT_SECONDS = 30
 
 def download(dataset: Dataset, progress: Progress, mirror: str | None = None, complete: bool = False) -> list[Archive]:
     """Fetch and unpack the archives that hold what is missing, or with `complete` all that the data set uses."""
-    paths = [path for paths in dataset.parts().values() for path in paths if complete or not dataset.find(path)]
-    archives = [archive for archive in dataset.archives if any(map(archive.provides, paths))]
+    paths = [path for paths in dataset.parts().values() for path in paths]
+    archives = [
+        archive
+        for archive in dataset.downloads()
+        if complete or not all(map(dataset.find, [*archive.holds, *filter(archive.provides, paths)]))
+    ]
     for archive in archives:
         _require_writable(archive)
         if file := dropped(archive, dataset.archives):
@@ -64,7 +68,8 @@ def _fetch(archive: Archive, progress: Progress, mirror: str | None) -> None:
             return
         except (OSError, ValueError) as error:
             # Where no checksum is known, an error page is only noticed when it will not unpack.
-            place.unlink(missing_ok=True)
+            if not archive.checksum:
+                place.unlink(missing_ok=True)
             failures.append(f"{url}: {error}")
     remedy = f"Fetch it by hand from {archive.address} and save it as {place}."
     raise StageError(f"the download of {archive.name}", "\n  ".join(["no address gave it.", *failures]) + f"\n{remedy}")

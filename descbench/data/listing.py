@@ -30,7 +30,8 @@ class Listing:
         if list(self.sides) == [""]:
             return {"all": Part(self.sides[""], name, notes=self.notes, places=self.places)}
         tested = next((side for side in ("test", "val") if side in self.sides), None)
-        chosen = {"train": sorted(side for side in self.sides if side != tested), "test": [tested] if tested else []}
+        trained = sorted(side for side in self.sides if side != tested)
+        chosen: dict[str, list[str]] = {"train": trained, "test": [tested] if tested else []}
         notes = list(self.notes)
         if "" in self.sides:
             notes.append(f"Training has {counted(len(self.sides['']), 'row')} of {name} with an empty split.")

@@ -69,7 +69,7 @@ class _Rows:
         if not file:
             raise InputError("the path is empty.")
         if not label:
-            raise InputError(f"the label is empty. The label {self.delimiter.strip() or ','} needs quotes around it.")
+            raise InputError("the label is empty. Fill it in or remove the row; a comma as a label needs quotes.")
         if side and side.lower() not in SIDES:
             raise InputError(f"the split is {side!r}. Write train, val or test.")
         extra: dict[str, Any] = {name: cells[index] for name, index in self.further.items()}

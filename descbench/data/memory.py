@@ -54,7 +54,7 @@ def samples_from_arrays(
         raise InputError("Give a list of images, or an array of (n, height, width); put a single image in a list.")
     if isinstance(images, np.ndarray) and images.dtype.kind in "biuf" and images.ndim not in (3, 4):
         raise InputError(f"The images have the shape {images.shape}, not (n, height, width[, channels]). Reshape them.")
-    sources = [_source(index, image) for index, image in enumerate(images)]
+    sources = _sources(images)
     ids = [source.path if isinstance(source, FileSource) else str(index) for index, source in enumerate(sources)]
     return list(map(Sample, ids, sources, _texts("labels", labels, len(ids)), _texts("groups", groups, len(ids))))
 
@@ -70,6 +70,15 @@ def image_samples(paths: Iterable[str | os.PathLike[str]]) -> list[Sample]:
         else:
             raise InputError(f"The folder {path} holds no images. Give image files, or a folder with some.")
     return [Sample(file, FileSource(Path(file).absolute(), exif=True)) for file in dict.fromkeys(files)]
+
+
+def _sources(images: Iterable[Any]) -> Sequence[Source]:
+    # The crops of a uint8 array have one shape, so if the first needs no conversion, none does.
+    uniform = isinstance(images, np.ndarray) and images.dtype == np.uint8
+    first = next(iter(images), None) if uniform else None
+    if first is not None and _source(0, first).load() is first:
+        return list(map(ArraySource, images))
+    return [_source(index, image) for index, image in enumerate(images)]
 
 
 def _source(index: int, image: Any) -> Source:

@@ -94,7 +94,7 @@ def _eight_bits(values: Array) -> Pixels:
     # Resampling overshoots the range of floats a little, at both ends.
     slack = 1.25 if values.dtype.kind == "f" else 1
     for top, scale in ((1, 255), (255, 1), (4095, 1 / 16), (65535, 1 / 256)):
-        if top * (1 - slack) <= low and high <= top * slack:
+        if high <= top * slack and (low >= 0 or (high > top / 4 and low >= top * (1 - slack))):
             return (values * np.float64(scale) + 0.5 * (scale >= 1)).clip(0, 255).astype(np.uint8)
     return np.rint((values - np.float64(low)) * (255 / ((high - low) or 1))).astype(np.uint8)
 

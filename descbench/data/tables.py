@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import itertools
+import logging
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ def read_table(path: Path, required: Collection[str]) -> Table:
     lines = io.StringIO(_text(path), newline=None)
     start, delimiter, header = _find_header(path, lines, required)
     # Only a file whose header is padded has padding in its cells; elsewhere a space may be a label.
-    padded = all(name != name.lstrip() for name in header[1:] if name)
+    padded = all(name != name.strip() for name in header[1:] if name)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     rows, line = [], start + 1
@@ -57,7 +58,15 @@ def _text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if not data:
+        return ""
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, guessed = decoded.unicode_markup or "", not re.match("utf-|windows-1252", decoded.original_encoding or "utf-")
+    # Replacement characters would join different labels into one class.
+    if guessed or decoded.contains_replacement_characters or "\0" in text[:100]:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save the table as CSV in UTF-8.")
+    return text
 
 
 def _find_header(path: Path, lines: io.StringIO, required: Collection[str]) -> tuple[int, str, list[str]]:
@@ -70,6 +79,4 @@ def _find_header(path: Path, lines: io.StringIO, required: Collection[str]) -> t
             if set(required) <= {name.strip().lower() for name in names}:
                 return number, delimiter, names
     found = "It is empty." if not first else f"It starts with {first[:80]!r}."
-    if "\0" in first or first.startswith("\x89") or not first.replace("\t", "").isprintable():
-        found = "It is not text: save a workbook as CSV, and unpack an archive."
     raise InputError(f"{path} has no header line with the columns {' and '.join(required)}. {found}")

@@ -63,6 +63,10 @@ class Chars74k(LatinCharacters):
         listing = _MATLAB_LIST if not self.find(_TEXT_LIST) and self.find(_MATLAB_LIST) else _TEXT_LIST
         return {part: [_IMAGES["scene"], listing] for part in ("train", "test")}
 
+    def downloads(self) -> Sequence[Archive]:
+        paths = [path for paths in self.parts().values() for path in paths]
+        return [archive for archive in self.archives if any(map(archive.provides, paths))]
+
     def load(self, part: str) -> Part:
         if part == "all":
             return self._drawn(self.locate(_IMAGES[self.subset]))
