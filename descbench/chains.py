@@ -11,7 +11,7 @@ from descbench.flow import Flow, Step
 from descbench.hashing import keyed_rng
 from descbench.meter import charged_to, first_use
 from descbench.runner import Chunk, Runner
-from descbench.stages import Encoder, Views
+from descbench.stages import Views
 
 Chain = tuple[Step, ...]
 BATCH_IMAGES = 32
@@ -33,7 +33,7 @@ def outputs(runner: Runner, chunk: Chunk, chains: Sequence[Chain], thinning: Thi
     starts: list[Flow | None] = []
     tails = []
     for chain in chains:
-        cuts = [at + 1 for at, step in enumerate(chain) if isinstance(step.stage, Encoder) and step.stage.checkpoint]
+        cuts = [at + 1 for at, step in enumerate(chain) if step.checkpoint]
         starts.append(runner.keep(_run_whole, chunk, chain[: cuts[-1]]) if cuts else None)
         tails.append(chain[cuts[-1] :] if cuts else chain)
     if not any(tails) and thinning is None:

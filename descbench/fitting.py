@@ -21,7 +21,7 @@ from descbench.pipeline import Features, Pipeline
 from descbench.recipe import Recipe
 from descbench.runner import Chunk, Runner
 from descbench.samples import Sample
-from descbench.stages import Classifier, Stage, Views
+from descbench.stages import Classifier, Descriptor, Stage, Views
 from descbench.training import Training
 
 
@@ -120,11 +120,26 @@ def fit_pipeline(
 
 def _fit_chains(chains: Sequence[Chain], lesson: _Lesson, runner: Runner) -> Sequence[Chain]:
     for depth in range(max(map(len, chains))):
+        if len(chains) == 1:
+            chains = [_keeping_global_rows(chains[0], depth, lesson, runner)]
         due = {chain[depth]: chain[:depth] for chain in chains if depth < len(chain) and chain[depth].stage.learns}
         results = runner.map(lambda item: _fit_in_chain(*item, lesson, runner), list(due.items()))
         fitted = dict(zip(due, results, strict=True))
         chains = [tuple(fitted.get(step, step) for step in chain) for chain in chains]
     return chains
+
+
+def _keeping_global_rows(chain: Chain, depth: int, lesson: _Lesson, runner: Runner) -> Chain:
+    """Spare a descriptor that gives one row a crop from running twice: for the next encoder's fit, then to feed it."""
+    if not (depth and isinstance(chain[depth - 1].stage, Descriptor) and chain[depth].stage.learns):
+        return chain
+    if not runner.keep(_gives_one_row, Chunk(lesson.chunks[0].samples[:1]), chain[:depth]):
+        return chain
+    return (*chain[: depth - 1], replace(chain[depth - 1], kept=True), *chain[depth:])
+
+
+def _gives_one_row(chunk: Chunk, chain: Chain) -> bool:
+    return all((rows.counts == 1).all() for rows in outputs(Runner(), chunk, [chain])[0].channels)
 
 
 def _fit_in_chain(step: Step, before: Chain, lesson: _Lesson, runner: Runner) -> Step:

@@ -74,6 +74,12 @@ class Step:
     label: str
     stage: Stage
     seed: int = 0
+    kept: bool = False
+
+    @property
+    def checkpoint(self) -> bool:
+        """Whether the output is cached: the encoder asks for that, or a fit found it small and needed twice."""
+        return self.kept or (isinstance(self.stage, Encoder) and self.stage.checkpoint)
 
     @cached_property
     def digest(self) -> str:

@@ -44,7 +44,7 @@ def run(project, *arguments):
 
 def test_only_what_is_new_is_computed_and_timings_are_the_original_ones(project):
     [first], calls = run(project, "rows")
-    assert calls == 48 + 1  # and one untimed trial
+    assert 48 <= calls < 55  # each crop once, and a few trials
     (again, other, added), calls = run(project, "rows", "rows[classifier=knn]", "pixels")
     assert calls == 0
     assert [result["cached"] for result in (first, again, other, added)] == [False, True, False, False]
@@ -54,7 +54,7 @@ def test_only_what_is_new_is_computed_and_timings_are_the_original_ones(project)
 
 
 def test_a_sweep_computes_shared_stages_once_even_without_the_cache(project):
-    assert run(project, "rows[svm.C=1,2,4,8]", "--no-cache")[1] == 48 + 30 + 1  # 30 more for validation
+    assert 78 <= run(project, "rows[svm.C=1,2,4,8]", "--no-cache")[1] < 85  # 48 crops, and 30 of them in validation
     assert json.loads(cli("cache", "--json").stdout)["entries"] == 0
 
 

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import cloudpickle
@@ -66,6 +67,7 @@ def _serve_one(requests: BinaryIO, replies: BinaryIO) -> None:
 
 def _end_with(parent: psutil.Process) -> None:
     """A worker must not outlive a run that was killed."""
-    while parent.is_running():
-        time.sleep(0.5)
+    with suppress(psutil.Error):
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)
