@@ -35,6 +35,8 @@ class Parameter:
         """The value in the declared type; raises ValueError if it has none or is outside the limits."""
         if isinstance(value, str) and value == "none" and type(None) in typing.get_args(self.type):
             return None  # TOML has no null.
+        if value is None and "none" in typing.get_args(self.type):
+            return "none"  # In brackets, this choice reads as None.
         if type(value) is type(self.default) and value == self.default:
             return value
         from pydantic import ConfigDict, Field, TypeAdapter
