@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -178,11 +179,12 @@ def _results(round_: Round, attempt: _Attempt, engine: Engine) -> list[Result]:
     data = round_.data
     if entrant.model:
         n_train, data = entrant.model.about.get("n_train", 0), _for_saved_model(data, entrant, samples)
+    options = json.loads(json.dumps(contest.task.values, default=str))
     results = []
     for condition, outcomes in attempt.outcomes.items():
         names = (entrant.name, contest.split.name, condition, contest.task.name)
         result = Result(*names, round_.seed, "ok", n_train, len(samples), contest.metric, data, entrant.recipe.table())
-        result = replace(result, per_class=round_.per_class)
+        result = replace(result, per_class=round_.per_class, task_options=options)
         if isinstance(outcomes, StageError):
             error = {"stage": outcomes.stage, "cause": outcomes.cause, "trace": outcomes.trace}
             results.append(replace(result, status="skipped" if entrant.unavailable else "failed", error=error))

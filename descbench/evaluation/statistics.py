@@ -14,7 +14,8 @@ from descbench.answers import Predictions
 from descbench.arrays import Array
 from descbench.evaluation.results import Result
 from descbench.hashing import keyed_rng
-from descbench.registry import create
+from descbench.registry import registry
+from descbench.tasks import Task
 
 ALPHA = 0.05
 DRAWS = 400
@@ -37,12 +38,18 @@ class Estimate:
         return [result.predictions for result in self.results if result.predictions is not None]
 
     @cached_property
+    def task(self) -> Task:
+        # Not validated again: a file that it names, such as a lexicon, was needed only to pose the task.
+        task: Task = registry().get("task", self.results[0].task)(**self.results[0].task_options)
+        return task
+
+    @cached_property
     def by_seed(self) -> Array:
         stored = [result.metrics.get(self.metric) for result in self.results]
         if None not in stored:
             return np.array(stored)
-        task, once = create("task", self.results[0].task), np.ones((1, len(self.groups)), np.float32)
-        return np.array([task.measure(self.metric, each, once)[0] for each in self.predictions], float)
+        once = np.ones((1, len(self.groups)), np.float32)
+        return np.array([self.task.measure(self.metric, each, once)[0] for each in self.predictions], float)
 
     @cached_property
     def value(self) -> float:
@@ -64,7 +71,7 @@ class Estimate:
     @cached_property
     def right(self) -> Array:
         """The number of right answers in each group, summed over seeds."""
-        return np.sum([np.bincount(self.groups, each.correct) for each in self.predictions], axis=0)
+        return np.bincount(self.groups, np.sum([each.correct for each in self.predictions], axis=0))
 
     @cached_property
     def is_share(self) -> bool:
@@ -83,13 +90,12 @@ class Estimate:
         if self.is_share:
             right = self.right / len(self.results)
             return _jackknife((right.sum() - right) / (self.sizes.sum() - self.sizes))[None]
-        return np.mean([self._resample(each) for each in self.predictions], axis=0)  # type: ignore[no-any-return]
+        return np.asarray(np.mean([self._resample(each) for each in self.predictions], axis=0))
 
     def _resample(self, predictions: Predictions) -> Array:
         known = _resampled.setdefault(predictions, {})
         if self.metric not in known:
-            task = create("task", self.results[0].task)
-            known[self.metric] = _deviations(lambda w: task.measure(self.metric, predictions, w), self.groups)
+            known[self.metric] = _deviations(lambda w: self.task.measure(self.metric, predictions, w), self.groups)
         return known[self.metric]
 
     @cached_property
@@ -189,6 +195,9 @@ def _variance(deviations: Array, estimates: Sequence[Estimate]) -> tuple[float, 
     sizes = estimates[0].sizes.astype(float)
     # A few large groups among small ones carry the variance alone.
     units = sizes.sum() ** 2 / np.square(sizes).sum()
+    if not all(each.is_share for each in estimates) and (squares := np.square(deviations[-1])).any():
+        # So do the few samples of rare classes in a mean over classes.
+        units = min(units, squares.sum() ** 2 / np.square(squares).sum() + 1)
     parts = [(float(np.square(deviations).sum(axis=1).max()), max(units - 1, 1))]
     parts += [(each.spread**2 / len(each.results), len(each.results) - 1) for each in estimates if each.spread]
     total = sum(variance for variance, _ in parts)

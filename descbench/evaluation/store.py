@@ -112,14 +112,15 @@ def merge(runs: Sequence[Run]) -> Run:
     meanings: dict[tuple[str, str, str], list[str]] = {}
     merged: dict[tuple[Any, ...], Result] = {}
     for result in (result for run in runs for result in run.results):
-        known = meanings.setdefault((result.method, result.dataset, result.task), [])
+        task = json.dumps([result.task, result.task_options], sort_keys=True)
+        known = meanings.setdefault((result.method, result.dataset, task), [])
         meaning = json.dumps(
             [result.recipe, result.data.fingerprint, result.data.scoring, result.metric], sort_keys=True
         )
         known += [] if meaning in known else [meaning]
         for number in range(known.index(meaning) + 1, len(runs) + len(known) + 1):
             named = replace(result, method=f"{result.method} ({number})") if number > 1 else result
-            key = (named.method, named.dataset, named.task, named.condition, named.seed, named.per_class)
+            key = (named.method, named.dataset, task, named.condition, named.seed, named.per_class)
             if key not in merged or merged[key].status != "ok":
                 merged[key] = named
             if named.status != "ok" or merged[key].metrics == named.metrics:
