@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -18,6 +19,15 @@ class Cell:
     order: float | None = None
     tone: Literal["", "best", "tied", "ahead", "behind", "ours"] = ""
     detail: str = ""
+
+    @property
+    def mark(self) -> str:
+        return "" if self.order is None else {"best": " *", "tied": " ="}.get(self.tone, "")
+
+    @property
+    def line(self) -> str:
+        """For outputs that have no small print."""
+        return self.text + f" ({self.detail})" * bool(self.detail)
 
 
 @dataclass(frozen=True)
@@ -39,8 +49,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Text:
+    """`names` are the methods that it speaks of, which stand out where the output can do that."""
+
     lines: list[str]
     style: Literal["verdict", "plain", "note", "code"] = "plain"
+    names: Sequence[str] = ()
+
+    def split(self, line: str) -> list[str]:
+        """Every second part is a name."""
+        names = "|".join(map(re.escape, sorted(filter(None, self.names), key=len, reverse=True)))
+        return re.split(rf"(?<!\S)({names})(?=[.,;:]?(?:\s|$))", line) if names else [line]
 
 
 @dataclass(frozen=True)

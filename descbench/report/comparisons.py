@@ -7,12 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from descbench.answers import Predictions
 from descbench.errors import InputError
 from descbench.evaluation.results import CLEAN, Data, Result, Run, Workload
 from descbench.evaluation.statistics import ALPHA, Estimate, holm, paired_test
+from descbench.report.wording import value_text
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
@@ -99,7 +100,7 @@ class Comparison:
         best = self.entries[:1]
         return best + [entry for entry in self.entries[1:] if not self.pair(best[0], entry).differs]
 
-    def standing(self, entry: Entry) -> str:
+    def standing(self, entry: Entry) -> Literal["best", "tied", ""]:
         if len(self.entries) < 2 or entry not in self.leaders:
             return ""
         return "best" if entry.value >= self.entries[0].value - 1e-9 else "tied"
@@ -114,7 +115,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Bench:
-    """All results for one task on one data set, under one scoring."""
+    """All results for one task on one data set, with equal options and scoring."""
 
     title: str
     results: list[Result]
@@ -166,26 +167,44 @@ def contestants(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 def benches(run: Run) -> list[Bench]:
     """Raises InputError for results that carry one data set's name but were tested on different samples."""
-    by_data = grouped(run.results, lambda result: (result.dataset, result.task, result.data.scoring))
-    names = [name for results in by_data.values() for name in contestants(results)]
+    by_data = list(grouped(run.results, lambda result: (result.dataset, repr(_setting(result)))).values())
+    names = [name for results in by_data for name in contestants(results)]
     styles = {name: number for number, name in enumerate(dict.fromkeys(names))}
     found = []
-    for (dataset, task, scoring), results in by_data.items():
+    for results in by_data:
         _check_pairing(results)
-        namesakes = [key for key in by_data if key[0] == dataset]
-        tags = [task] * (len({key[1] for key in namesakes}) > 1)
-        tags += [f"{scoring} scoring"] * (len({key[2] for key in namesakes if key[1] == task}) > 1)
-        tags += ["synthetic data" if dataset != "synthetic" else "not real images"] * results[0].data.synthetic
-        found.append(Bench(dataset + (f" ({', '.join(tags)})" if tags else ""), results, styles))
+        namesakes = [other[0] for other in by_data if other[0].dataset == results[0].dataset]
+        found.append(Bench(_title(results[0], namesakes), results, styles))
     return found
 
 
+def _setting(result: Result) -> dict[str, object]:
+    """What must be equal, besides the data, for two scores to mean the same."""
+    return {"task": result.task, **result.task_options, "scoring": result.data.scoring}
+
+
+def _title(result: Result, namesakes: list[Result]) -> str:
+    """The data set, with whatever sets this bench apart from others on it."""
+    own = _setting(result)
+    tags = [
+        f"{key} {value_text(own[key])}"
+        for key in own
+        if any(_setting(r).get(key, own[key]) != own[key] for r in namesakes)
+    ]
+    tags += ["synthetic data" if "synthetic" not in result.dataset else "not real images"] * result.data.synthetic
+    return result.dataset + f" ({', '.join(tags)})" * bool(tags)
+
+
+def _test_part(result: Result) -> tuple[str, bytes]:
+    return result.data.test_fingerprint, result.predictions.groups.tobytes() if result.predictions else b""
+
+
 def _check_pairing(results: Sequence[Result]) -> None:
-    tested = grouped([result for result in results if result.status == "ok"], lambda r: r.data.test_fingerprint)
+    tested = grouped([result for result in results if result.status == "ok"], _test_part)
     if len(tested) > 1:
         one, other, *_ = (alike[0] for alike in tested.values())
         raise InputError(
             f"The results of {one.method} and {other.method} on {one.dataset} cannot be paired: their test samples "
-            f"differ ({one.n_test:,} and {other.n_test:,} samples, with different fingerprints). "
+            f"differ ({one.n_test:,} and {other.n_test:,} samples). "
             "Run both on the same data, or report them separately."
         )

@@ -9,7 +9,8 @@ from descbench.report.charts import Bars, Point, Scatter
 from descbench.report.comparisons import Bench, Entry, grouped
 from descbench.report.wording import heading, listing, metric_name, number, p_value
 
-_FRONT = "Bars are 95% intervals. The line is the Pareto front: no method is both cheaper and better than one on it."
+_NAMED_COLUMNS = 6
+_FRONT = "Bars are 95% intervals. Filled points form the Pareto front: no method is both cheaper and better."
 
 
 def cost_figures(bench: Bench) -> list[Figure]:
@@ -70,10 +71,14 @@ def pairwise(bench: Bench) -> Table:
         text = f"{100 * gap:+.1f}{' tie' * (not pair.differs)}"
         return Cell(text, gap, "" if not pair.differs else "ahead" if gap > 0 else "behind", p_value(pair.p))
 
-    rows = [[Cell(row.name), *(cell(row, column) for column in entries)] for row in entries]
+    names = headers = [entry.name for entry in entries]
+    if len(entries) > _NAMED_COLUMNS:
+        headers = [f"({place})" for place in range(1, len(entries) + 1)]
+        names = [f"{header} {name}" for header, name in zip(headers, names, strict=True)]
+    rows = [[Cell(name), *(cell(row, other) for other in entries)] for name, row in zip(names, entries, strict=True)]
     notes = [
         f"Points of {metric_name(bench.metric)} by which the row leads the column. A tie means that these test samples "
         "cannot tell the two apart, not that they are equal.",
         f"Test: {'; '.join(comparison.tests)}. The p-values have Holm's correction for all pairs in this table.",
     ]
-    return Table(["Method", *(entry.name for entry in entries)], rows if len(entries) > 1 else [], notes)
+    return Table(["Method", *headers], rows if len(entries) > 1 else [], notes)

@@ -11,7 +11,7 @@ from descbench.report import wording
 from descbench.report.blocks import Cell, Figure, Table
 from descbench.report.charts import Lines, Scale, Series
 from descbench.report.comparisons import Bench, Comparison, Entry, contestants, grouped
-from descbench.report.table import MARKS_NOTE, marked
+from descbench.report.table import change, marked, marks_note
 from descbench.report.wording import heading, percent, share_cell, value_text
 from descbench.specs import Spec, parse_value
 
@@ -19,24 +19,43 @@ _MOST_SWEEP_LINES = 8
 _MOST_TICKS = 10
 
 
-def degradation(bench: Bench, damaged: Sequence[Comparison]) -> Table:
-    """Conditions by methods: each score, and its relative change from the clean one as in Zhou et al.'s Table 4."""
+def degradation(bench: Bench) -> Table:
+    """Conditions by methods: each score, and its relative change from the clean one."""
     names = list(dict.fromkeys(entry.name for comparison in bench.comparisons for entry in comparison.entries))
-    clean = {entry.name: entry.value for entry in bench.main.entries if bench.main.condition == CLEAN}
 
     def cell(comparison: Comparison, name: str) -> Cell:
         if (entry := comparison.named(name)) is None:
             return Cell(next((result.status for result in comparison.failures if result.method == name), ""))
-        changed = comparison is not bench.main and clean.get(name)
-        change = f" ({round(100 * (entry.value / clean[name] - 1)):+d}%)" if changed else ""
-        return marked(comparison, entry, percent(entry.value) + change)
+        return marked(comparison, entry, percent(entry.value), change(bench, entry).text)
 
-    rows = [[Cell(each.condition), *(cell(each, name) for name in names)] for each in (bench.main, *damaged)]
-    note = f"{heading(bench.metric)} in %" + ", and its change relative to clean" * bool(clean) + "."
-    return Table(["Condition", *names], rows if damaged else [], [note, *[MARKS_NOTE] * (len(names) > 1)])
+    rows = [[Cell(each.condition), *(cell(each, name) for name in names)] for each in bench.comparisons]
+    note = (
+        f"{heading(bench.metric)} in %" + ", and its change relative to clean" * (bench.main.condition == CLEAN) + "."
+    )
+    return Table(["Condition", *names], rows if len(rows) > 1 else [], [note, *marks_note(bench.comparisons)])
 
 
-def mean_score(comparison: Comparison) -> float:
+def weak_points(bench: Bench) -> list[tuple[Entry, float, Entry]]:
+    """Each method that was tested clean and under every condition, its mean under those, and its worst; best first."""
+    clean, *damaged = bench.comparisons
+    found = []
+    for entry in clean.entries if clean.condition == CLEAN and damaged else []:
+        tested = [each for comparison in damaged if (each := comparison.named(entry.name))]
+        if len(tested) == len(damaged):
+            found.append((entry, fmean(each.value for each in tested), min(tested, key=lambda each: each.value)))
+    return sorted(found, key=lambda item: -item[1])
+
+
+def weak_points_table(bench: Bench) -> Table:
+    rows = [
+        [Cell(clean.name), *map(share_cell, (clean.value, mean, worst.value)), Cell(worst.first.condition)]
+        for clean, mean, worst in weak_points(bench)
+    ]
+    note = f"{heading(bench.metric)} in %; the mean is over the {len(bench.comparisons) - 1} conditions."
+    return Table(["Method", "Clean", "Mean", "Lowest", "Lowest under"], rows, [note])
+
+
+def _mean_score(comparison: Comparison) -> float:
     return fmean([entry.value for entry in comparison.entries] or [0])
 
 
@@ -55,7 +74,7 @@ def robustness_figures(bench: Bench) -> list[Figure]:
 def _robustness(bench: Bench, name: str, option: str, levels: list[tuple[float, Comparison]]) -> Figure:
     levels.sort(key=lambda level: level[0])
     # Damage grows with an angle but falls with a quality: the mild end goes next to clean.
-    if mean_score(levels[0][1]) < mean_score(levels[-1][1]) and min(level for level, _ in levels) > 0:
+    if _mean_score(levels[0][1]) < _mean_score(levels[-1][1]) and min(level for level, _ in levels) > 0:
         levels.reverse()
     steps = [(CLEAN, bench.main)] * (bench.main.condition == CLEAN) + [(f"{x:g}", each) for x, each in levels]
     placed = [(place, entry) for place, (_, comparison) in enumerate(steps) for entry in comparison.entries]
@@ -122,30 +141,23 @@ def _option_cell(value: Any) -> Cell:
 
 def sweep_figures(bench: Bench, name: str, points: Sequence[Entry]) -> list[Figure]:
     """Over the option with the most values, with a line for each setting of the others."""
-    settings = {point: _sweep(point.first).point for point in points}
-    values = {
-        key: list(grouped(points, lambda p, k=key: value_text(settings[p].get(k)))) for key in settings[points[0]]
-    }  # type: ignore[misc]
-    if len(points) < 2 or not values:
+    if len(points) < 2:
         return []
-    option = max(values, key=lambda key: len(values[key]))
-    numeric = all(_is_number(setting.get(option)) for setting in settings.values())
-    place = {p: s[option] if numeric else values[option].index(value_text(s.get(option))) for p, s in settings.items()}
-    lines = grouped(
-        sorted(points, key=place.__getitem__),
-        lambda point: ", ".join(f"{k}={value_text(v)}" for k, v in settings[point].items() if k != option),
-    )
-    kept = sorted(lines.items(), key=lambda line: not any(map(is_chosen, line[1])))[:_MOST_SWEEP_LINES]
+    settings = [_sweep(point.first).point for point in points]
+    option = max(settings[0], key=lambda key: len({value_text(setting.get(key)) for setting in settings}))
+    places, ticks, scale = _placed([setting.get(option) for setting in settings])
+    labels = [", ".join(f"{k}={value_text(v)}" for k, v in setting.items() if k != option) for setting in settings]
+    lines = grouped(sorted(range(len(points)), key=places.__getitem__), labels.__getitem__)
+    kept = sorted(lines, key=lambda label: not any(is_chosen(points[i]) for i in lines[label]))[:_MOST_SWEEP_LINES]
     series = []
-    for style, (label, line) in enumerate(kept):
+    for style, label in enumerate(kept):
+        x, line = [places[i] for i in lines[label]], [points[i] for i in lines[label]]
         chosen = next((index for index, point in enumerate(line) if is_chosen(point)), None)
-        x = [float(place[point]) for point in line]
         series.append(Series(label or "test", style, x, [100 * point.value for point in line], chosen))
         if len(lines) == 1 and None not in (scores := [validation(point) for point in line]):
             series.append(Series("validation", 1, x, [100 * (score or 0) for score in scores]))
-    ticks, scale = _ticks(list(place.values())) if numeric else (list(enumerate(values[option])), "linear")
-    chart = Lines(bench.title, option, _axis(bench), series, ticks, scale)  # type: ignore[arg-type]
     shown = f" {len(kept)} of {len(lines)} settings are drawn." * (len(kept) < len(lines))
+    chart = Lines(bench.title, option, _axis(bench), series, ticks, scale)
     return [Figure(f"sweep-{name}", f"Along {option}; the chosen point is circled.{shown}", chart)]
 
 
@@ -174,7 +186,7 @@ def learning_figures(bench: Bench) -> list[Figure]:
     curves = [[(float(p.first.n_train), p) for p in points] for points in learning_curves(bench).values()]
     if not curves:
         return []
-    ticks, scale = _ticks([size for curve in curves for size, _ in curve])
+    _, ticks, scale = _placed([point.first.n_train for curve in curves for _, point in curve])
     chart = Lines(bench.title, "Training images", _axis(bench), list(map(_series, curves)), ticks, scale)
     return [Figure("learning", "By the amount of training data.", chart)]
 
@@ -183,10 +195,14 @@ def _main_results(bench: Bench) -> list[Result]:
     return [result for result in bench.results if result.status == "ok" and result.condition == bench.main.condition]
 
 
-def _ticks(values: list[float]) -> tuple[list[tuple[float, str]] | None, Scale]:
-    distinct = sorted(set(values))
-    scale: Scale = "log" if distinct[0] > 0 and distinct[-1] >= 8 * distinct[0] else "linear"
-    return [(value, f"{value:g}") for value in distinct] if len(distinct) <= _MOST_TICKS else None, scale
+def _placed(values: list[Any]) -> tuple[list[float], list[tuple[float, str]] | None, Scale]:
+    """Where each value goes on an axis, the axis's ticks, and its scale. Words are spaced evenly."""
+    texts = list(map(value_text, values))
+    numeric, words = all(map(_is_number, values)), list(dict.fromkeys(texts))
+    places = list(map(float, values if numeric else map(words.index, texts)))
+    ticks = sorted(set(zip(places, texts, strict=True)))
+    scale: Scale = "log" if min(places) > 0 and max(places) >= 8 * min(places) else "linear"
+    return places, None if numeric and len(ticks) > _MOST_TICKS else ticks, scale
 
 
 def _is_number(value: object) -> bool:

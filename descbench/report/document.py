@@ -13,6 +13,7 @@ from descbench.report.wording import heading, listing, percent, value_text
 
 DETAILED_METHODS = 24
 """Only this many of the best methods have their mistakes shown, which bounds the page."""
+_OPEN_ROWS = 15
 
 
 def document(run: Run, *, labels: bool = True) -> Section:
@@ -38,28 +39,29 @@ def overview(found: list[Bench]) -> Table:
 
     headers = [f"{bench.title}\n{heading(bench.metric)} %" for bench in found]
     rows = [[Cell(name), *(cell(bench, name) for bench in found)] for name in names]
-    return Table(["Method", *headers], rows, [table.MARKS_NOTE] * (len(names) > 1))
+    return Table(["Method", *headers], rows, table.marks_note(bench.main for bench in found))
 
 
 def _summary(found: list[Bench]) -> list[Block]:
     openings = [f"{bench.title}: {verdict.verdict(bench, bench.main)[0]}" for bench in found]
-    return [Text(openings, "verdict"), overview(found)]
+    return [Text(openings, "verdict", [entry.name for bench in found for entry in bench.main.entries]), overview(found)]
 
 
 def _bench(bench: Bench, labels: bool) -> Iterator[Block]:
-    yield Text(verdict.verdict(bench, bench.main), "verdict")
+    yield verdict.as_text(bench, verdict.verdict(bench, bench.main))
     yield table.scores(bench, bench.main)
     yield Text([table.sample_sizes(bench), *table.data_notes(bench)], "note")
     yield from section("Failed or skipped", [Text(table.failures(bench))])
-    yield from section("Score against cost", costs.cost_figures(bench))
+    yield from section("Score against cost", [*costs.cost_figures(bench), table.sizes(bench)])
     yield from section("Which differences are real", [costs.pairwise(bench)])
     yield from section("Robustness", _robustness(bench))
     for name, points in curves.sweeps(bench).items():
-        yield from section(
-            f"Sweep {name}", [*curves.sweep_figures(bench, name, points), curves.sweep_table(bench, points)]
-        )
+        listed: Block = curves.sweep_table(bench, points)
+        listed = Section(f"All {len(points)} points", [listed], folded=True) if len(points) > _OPEN_ROWS else listed
+        yield from section(f"Sweep {name}", [*curves.sweep_figures(bench, name, points), listed])
     yield from section("Learning curve", [*curves.learning_figures(bench), curves.learning_table(bench)])
     yield from section("Beside published figures", [published.beside_ours(bench)])
+    yield from section("With labels merged", [table.rescored(bench)])
     yield from section("Rejecting doubtful answers", mistakes.rejection(bench))
     yield from section("Whole groups", [mistakes.whole_groups(bench)])
     yield from section("Slices", mistakes.slices(bench) if labels else [])
@@ -73,14 +75,14 @@ def _bench(bench: Bench, labels: bool) -> Iterator[Block]:
 def _robustness(bench: Bench) -> Iterator[Block]:
     damaged = bench.comparisons[1:]
     if len(damaged) > 2:
-        yield Text(verdict.robustness(bench), "verdict")
+        yield verdict.as_text(bench, verdict.robustness(bench))
+        yield curves.weak_points_table(bench)
     else:
-        yield Text([line for each in damaged for line in verdict.findings(bench, each)[:2]], "verdict")
-    yield curves.degradation(bench, damaged)
+        yield verdict.as_text(bench, [line for each in damaged for line in verdict.findings(bench, each)[:2]])
+    yield curves.degradation(bench)
     yield from curves.robustness_figures(bench)
     each_condition: list[Block] = [
-        Section(each.condition, [Text(verdict.findings(bench, each)), table.scores(bench, each, costs=False)])
-        for each in damaged
+        Section(each.condition, [Text(verdict.findings(bench, each)), table.scores(bench, each)]) for each in damaged
     ]
     yield from section("Each condition in full", each_condition, folded=True, page_only=len(damaged) > 2)
 

@@ -21,6 +21,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
+from descbench.arrays import Array
 from descbench.report import fonts
 from descbench.report.charts import Bars, Chart, Lines, Matrix, Point, Scatter
 from descbench.report.wording import scaled
@@ -35,6 +36,8 @@ WIDTH = 5.0
 SIZE = 9
 _LINE = 0.19
 _LONGEST_NAME = 46
+_SMALL_MATRIX = 12
+_NUMBERED_CELLS = 40
 _STYLE = {
     "font.size": SIZE,
     "text.parse_math": False,
@@ -120,8 +123,7 @@ def _scatter(chart: Scatter) -> Axes:
     axes.set_xlim(min(costs) / margin, max(costs) * margin)
     _logarithmic(axes)
     front = sorted((point.x, point.y) for point in chart.points if point.on_front)
-    steps = (*front, (max(costs) * margin, front[-1][1]))
-    axes.plot(*zip(*steps, strict=True), drawstyle="steps-post", color="#aaaaaa", linewidth=1, linestyle="--")
+    axes.plot(*zip(*front, strict=True), drawstyle="steps-post", color="#aaaaaa", linewidth=1, linestyle="--")
     for point in chart.points:
         look = _look(point.style)
         axes.plot([point.x] * 2, [point.low, point.high], color=look["color"], linewidth=1, alpha=0.7)
@@ -204,9 +206,11 @@ def _matrix(chart: Matrix) -> Axes:
     cell = min(0.4, max(0.125, 3.5 / len(chart.columns)))
     size = min(SIZE, 58 * cell)
     rows, columns = ([_shown(name, 24) for name in names] for names in (chart.rows, chart.columns))
-    upright = [_width(name, size) <= cell * 1.05 for name in columns]
+    # Single letters stay upright beside a long name, but words all turn together.
+    tallest = max(_width(name, size) for name in columns)
+    upright = [len(name) == 1 or tallest <= cell * 0.9 for name in columns]
     left = max(_width(name, size) for name in rows) + 0.35
-    bottom = max(0.12 if fits else _width(name, size) for name, fits in zip(columns, upright, strict=True)) + 0.35
+    bottom = (0.12 if all(upright) else tallest) + 0.35
     width = max(WIDTH, left + cell * len(columns) + 0.15)
     axes = _axes(chart.title, cell * len(rows), left, bottom, width - left - cell * len(columns), width)
     shade = np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
@@ -220,14 +224,18 @@ def _matrix(chart: Matrix) -> Axes:
         axes.text(-0.5 - gap, place, name, ha="right", va="center", fontsize=size)
     for place, (name, fits) in enumerate(zip(columns, upright, strict=True)):
         axes.text(place, len(rows) - 0.5 + gap, name, ha="center", va="top", rotation=0 if fits else 90, fontsize=size)
-    # In a large matrix only the worst mistakes are numbered.
-    numbered = counts if len(rows) <= 12 else counts * ~np.eye(*counts.shape, dtype=bool) * (counts > 1)
-    for flat in np.argsort(-numbered, axis=None, kind="stable")[
-        : min(np.count_nonzero(numbered), 144 if len(rows) <= 12 else 40)
-    ]:
-        row, column = divmod(int(flat), len(columns))
-        text, ink = str(counts[row, column]), "white" if shade[row, column] > 0.6 else "#111111"
-        axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=min(size, 100 * cell / len(text)))
+    _number_cells(axes, counts, shade, cell, size)
     axes.set_xlabel("Read as", labelpad=72 * (bottom - 0.25))
     axes.set_ylabel("True class", labelpad=72 * (left - 0.25))
     return axes
+
+
+def _number_cells(axes: Axes, counts: Array, shade: Array, cell: float, size: float) -> None:
+    """In a large matrix, only the worst mistakes."""
+    small = len(counts) <= _SMALL_MATRIX
+    numbered = counts if small else counts * (1 - np.eye(len(counts), counts.shape[1])) * (counts > 1)
+    largest = np.argsort(-numbered, axis=None, kind="stable")[: np.count_nonzero(numbered)]
+    for flat in largest if small else largest[:_NUMBERED_CELLS]:
+        row, column = divmod(int(flat), counts.shape[1])
+        text, ink = str(counts[row, column]), "white" if shade[row, column] > 0.6 else "#111111"
+        axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=min(size, 100 * cell / len(text)))

@@ -57,10 +57,10 @@ def _tables(found: list[Bench]) -> Iterator[str]:
     yield _table(overview(found), f"Scores in \\%. {_MARKS}", list(map(_protocol, found)))
     for bench in found:
         if bench.main.entries:
-            costs = table.scores(bench, bench.main, brief=True)
-            notes = [escaped(note) for note in costs.notes if note != table.MARKS_NOTE]
+            costs = table.scores(bench, bench.main)
+            notes = [escaped(note) for note in costs.notes if note not in table.marks_note([bench.main])]
             yield _table(costs, f"Scores and costs on {escaped(bench.title)}.", notes)
-        damaged = curves.degradation(bench, bench.comparisons[1:])
+        damaged = curves.degradation(bench)
         columns = range(1, len(damaged.headers) if damaged.rows else 0)
         for start in range(0, len(columns), _METHODS_A_TABLE):
             part = damaged.columns([0, *columns[start : start + _METHODS_A_TABLE]])
@@ -102,5 +102,5 @@ def _stacked(header: str) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = escaped(cell.text.removesuffix(table.MARKS.get(cell.tone, "")))
+    text = escaped(cell.line)
     return {"best": rf"\textbf{{{text}}}", "tied": rf"\underline{{{text}}}"}.get(cell.tone, text)

@@ -44,7 +44,7 @@ def _table(table: Table) -> str:
     lines = [[escaped(header.replace("\n/", "/").replace("\n", " ")) for header in table.headers]]
     lines.append(["---:" if numeric else "---" for numeric in table.numeric])
     for row in table.rows:
-        texts = [escaped(cell.text + f" ({cell.detail})" * bool(cell.detail)) for cell in row]
+        texts = [escaped(cell.line + cell.mark) for cell in row]
         strong = [cell.tone in ("best", "tied", "ours") and cell.text for cell in row]
         lines.append([f"**{text}**" if bold else text for text, bold in zip(texts, strong, strict=True)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -12,7 +12,6 @@ import numpy as np
 from descbench.answers import Predictions
 from descbench.arrays import Array
 from descbench.evaluation.results import CLEAN
-from descbench.registry import create
 from descbench.report.blocks import Block, Cell, Figure, Gallery, Table, Text, section
 from descbench.report.charts import Lines, Matrix, Series
 from descbench.report.comparisons import Bench, Entry
@@ -106,7 +105,7 @@ def by_class(bench: Bench, entry: Entry) -> Iterator[Block]:
         confusions = Confusions(entry.shown)
         yield from section("Confusion matrix", [confusions.figure(bench, entry.name)], page_only=True)
         yield from section("Precision and recall by class", [confusions.table()], folded=True, page_only=True)
-    figures = create("task", entry.first.task).by_class(entry.shown)
+    figures = entry.task.by_class(entry.shown)
     names = list(dict.fromkeys(name for each in figures.values() for name in each))
     rows = [[Cell(label), *(share_cell(each.get(name)) for name in names)] for label, each in figures.items()]
     table = Table(["Class", *(f"{heading(name)} %" for name in names)], rows)
@@ -119,7 +118,7 @@ def galleries(bench: Bench, entry: Entry) -> Iterator[Block]:
     source, shown = entry.first.data.test_fingerprint, entry.shown
     if has_classes(entry):
         confusions = Confusions(shown)
-        wrong = np.flatnonzero(~_right(shown))
+        wrong = np.flatnonzero(~_right(shown)).tolist()
         pairs = [
             Gallery(
                 f"“{pair[0]}” read as “{pair[1]}”: {counted(count, 'crop')}",
@@ -137,8 +136,10 @@ def galleries(bench: Bench, entry: Entry) -> Iterator[Block]:
         rows = ~_right(wrong_one.shown) & _right(right_one.shown)
         title = f"{right_one.name} is right and {wrong_one.name} wrong: {counted(int(rows.sum()), 'crop')}"
         found.append(_gallery(title, wrong_one, rows))
-    untouched = [f"Crops are shown as they were before {bench.main.condition}."] * (bench.main.condition != CLEAN)
-    yield from section("Mistakes", [*found, Text(untouched, "note")], page_only=True)
+    untouched = f" Crops are shown as they were before {bench.main.condition}." * (bench.main.condition != CLEAN)
+    yield from section(
+        "Mistakes", [*found, Text([f"Under each crop: true → read as.{untouched}"], "note")], page_only=True
+    )
 
 
 def _gallery(title: str, entry: Entry, chosen: Array) -> Gallery:
@@ -194,7 +195,7 @@ def slices(bench: Bench) -> Iterator[Block]:
     columns = {name: values for entry in entries for name, values in entry.shown.columns.items()}
     parts = {name: found for name, values in columns.items() if len(found := _sliced(values)) > 1}
     for name in list(parts)[:SLICED_COLUMNS]:
-        task, weights = create("task", entries[0].first.task), np.array(list(parts[name].values()), np.float32)
+        task, weights = entries[0].task, np.array(list(parts[name].values()), np.float32)
         scores = [np.mean([task.measure(bench.metric, p, weights) for p in e.predictions], axis=0) for e in entries]
         rows = [
             [Cell(value), count_cell(int(members.sum())), *(share_cell(float(each[place])) for each in scores)]

@@ -40,9 +40,9 @@ def beside_ours(bench: Bench) -> Table:
     ]
     for figure in protocol["figures"]:
         # As text, so that a figure keeps the digits that it was published with.
-        score = Cell(figure["percent"], float(figure["percent"]) / 100)
+        cell = Cell(figure["percent"], float(figure["percent"]) / 100)
         origin = f"published: {sources[figure['source']]['cite']}"
-        rows.append([Cell(figure["method"]), score, Cell(origin), Cell(figure.get("remark", ""))])
+        rows.append([Cell(figure["method"]), cell, Cell(origin), Cell(figure.get("remark", ""))])
     rows.sort(key=lambda row: -(row[1].order or 0))
     notes = [f"Protocol: {entries[0].first.data.standard}. {protocol['note']}", "Published figures enter no test."]
     return Table(["Method", f"{heading(protocol['metric'])} %", "Source", "Remark"], rows, notes)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import io
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any
 
-from descbench.evaluation.results import Result, Run, StageCost
+from descbench.evaluation.results import CLEAN, Result, Run, StageCost
 from descbench.evaluation.statistics import interval
 from descbench.report import wording
 from descbench.report.blocks import Cell, Table
@@ -14,46 +15,77 @@ from descbench.report.comparisons import Bench, Comparison, Entry, grouped
 from descbench.report.wording import counted, heading, listing, percent, share_cell, value_text
 from descbench.text import to_cell
 
-MARKS = {"best": " *", "tied": " =", "": ""}
-MARKS_NOTE = "* highest; = cannot be told apart from the highest."
 CACHED = "†"
+_MARKS_NOTES = {"best": "* Highest.", "tied": "= Cannot be told apart from the highest."}
+_CACHED_NOTE = f"{CACHED} Cached, with the original timings."
 _LONGEST_FACT = 40
 
 
-def marked(comparison: Comparison, entry: Entry, text: str) -> Cell:
-    standing = comparison.standing(entry)
-    return Cell(text + MARKS[standing], entry.value, cast(Any, standing))
+def marked(comparison: Comparison, entry: Entry, text: str, detail: str = "") -> Cell:
+    return Cell(text, entry.value, comparison.standing(entry), detail)
 
 
-def scores(bench: Bench, comparison: Comparison, *, costs: bool = True, brief: bool = False) -> Table:
-    """A row for each method. `brief` keeps to the columns that a terminal has room for."""
-    entries = comparison.entries
-    metrics = _other_metrics(bench, entries)
-    others = [metric for metric in metrics if not (brief and _is_rescoring(metric))]
-    headers = ["Method", f"{heading(bench.metric)} %\n(95% interval)", "Seed\nSD", *map(heading, others)]
-    headers += ["Ops\n/image", "ms\n/image", "Fit\ns", "Model\nsize"] * costs
-    headers += ["Vector\nlength", "Peak\nmemory", "Also uses"] * (costs and not brief)
+def scores(bench: Bench, comparison: Comparison) -> Table:
+    """A row for each method: with its costs under the main condition, and else with its change from clean."""
+    main = comparison is bench.main
+    others = [metric for metric in _stored_metrics(comparison) if metric != bench.metric and not _rescoring(metric)]
+    headers = ["Method", f"{heading(bench.metric)} %\n(95% interval)", "Seed\nSD"]
+    headers += [heading(metric).replace(" ", "\n", 1) for metric in others]
+    headers += ["Ops\n/image", "ms\n/image", "Fit\n(s)", "Model\nsize"] if main else ["Change\nfrom clean"]
     rows = []
-    for entry in entries:
+    for entry in comparison.entries:
         low, high = map(percent, entry.interval)
-        name = entry.name + f" {CACHED}" * any(result.cached for result in entry.results)
+        name = entry.name + f" {CACHED}" * (main and _is_cached(entry))
         row = [Cell(name), marked(comparison, entry, f"{percent(entry.value)} ({low}-{high})")]
         row += [share_cell(entry.spread), *(share_cell(entry.mean(metric)) for metric in others)]
-        rows.append([*row, *_cost_cells(comparison, entry)][: len(headers)])
-    for (method, status), _ in grouped(comparison.failures, lambda result: (result.method, result.status)).items():
+        rows.append(row + (_cost_cells(comparison, entry) if main else [change(bench, entry)]))
+    for method, status in dict.fromkeys((result.method, result.status) for result in comparison.failures):
         if comparison.named(method) is None:
             rows.append([Cell(method), Cell(status), *[Cell("")] * (len(headers) - 2)])
-    return Table(headers, rows, _notes(comparison, costs)).without_empty_columns()
+    return Table(headers, rows, _notes(comparison, main)).without_empty_columns()
 
 
-def _other_metrics(bench: Bench, entries: list[Entry]) -> list[str]:
-    """Without the rescoring that is in force, which would repeat the accuracy."""
-    stored = dict.fromkeys(metric for entry in entries for metric in entry.first.metrics)
-    return [metric for metric in stored if metric not in (bench.metric, f"accuracy_{bench.data.scoring}")]
+def change(bench: Bench, entry: Entry) -> Cell:
+    """Relative to the same method's clean score, as in Zhou et al.'s Table 4."""
+    clean = bench.main.named(entry.name) if bench.main.condition == CLEAN else None
+    if clean is None or clean is entry or not clean.value:
+        return Cell("")
+    return Cell(f"{round(100 * (entry.value / clean.value - 1)):+d}%", entry.value / clean.value - 1)
 
 
-def _is_rescoring(metric: str) -> bool:
-    return metric.startswith("accuracy_")
+def rescored(bench: Bench) -> Table:
+    """The accuracy of the same answers under each way of merging labels."""
+    entries, metrics = bench.main.entries, list(filter(_rescoring, _stored_metrics(bench.main)))
+    rows = [[Cell(entry.name), *(share_cell(entry.mean(metric)) for metric in metrics)] for entry in entries]
+    note = "Accuracy in %. Labels are merged only when scoring: every method was trained on the labels as they are."
+    return Table(["Method", *map(_rescoring, metrics)], rows if metrics else [], [note])
+
+
+def sizes(bench: Bench) -> Table:
+    rows = [
+        [
+            Cell(entry.name),
+            Cell("") if (length := entry.workload.vector_length) is None else wording.count_cell(length),
+            wording.size_cell(entry.workload.model_bytes),
+            wording.size_cell(entry.workload.peak_memory_bytes),
+            Cell(listing(_extras(entry))),
+        ]
+        for entry in bench.main.entries
+    ]
+    return Table(["Method", "Vector length", "Model size", "Peak memory", "Also uses"], rows).without_empty_columns()
+
+
+def _stored_metrics(comparison: Comparison) -> list[str]:
+    return list(dict.fromkeys(metric for entry in comparison.entries for metric in entry.first.metrics))
+
+
+def _rescoring(metric: str) -> str:
+    """The scoring that a metric such as accuracy_case-folded names; empty for any other metric."""
+    return metric.removeprefix("accuracy_") if metric.startswith("accuracy_") else ""
+
+
+def _is_cached(entry: Entry) -> bool:
+    return any(result.cached for result in entry.results)
 
 
 def _cost_cells(comparison: Comparison, entry: Entry) -> list[Cell]:
@@ -63,34 +95,31 @@ def _cost_cells(comparison: Comparison, entry: Entry) -> list[Cell]:
         # Without an order these cells do not sort, and so are not ranked together.
         machine = comparison.machines.index(workload.hardware) + 1
         time, fit = (Cell(cell.text and f"{cell.text} [{machine}]") for cell in (time, fit))
-    return [
-        wording.total_operations_cell(workload),
-        time,
-        fit,
-        wording.size_cell(workload.model_bytes),
-        Cell("") if workload.vector_length is None else wording.count_cell(workload.vector_length),
-        wording.size_cell(workload.peak_memory_bytes),
-        Cell("; ".join(extras(entry))),
-    ]
+    return [wording.total_operations_cell(workload), time, fit, wording.size_cell(workload.model_bytes)]
 
 
-def extras(entry: Entry) -> list[str]:
+def _extras(entry: Entry) -> list[str]:
     """What a method does beyond describing and classifying each crop once."""
     recipe, names = entry.first.recipe, {"augment": "augmentation", "search": "pose search"}
     return [f"{name} ({recipe[key].get('use')})" for key, name in names.items() if recipe.get(key)]
 
 
-def _notes(comparison: Comparison, costs: bool) -> list[str]:
+def marks_note(comparisons: Iterable[Comparison]) -> list[str]:
+    standings = {each.standing(entry) for each in comparisons for entry in each.entries}
+    return [_MARKS_NOTES[standing] for standing in _MARKS_NOTES if standing in standings]
+
+
+def _notes(comparison: Comparison, main: bool) -> list[str]:
     entries = comparison.entries
-    notes = [MARKS_NOTE] * (len(entries) > 1)
-    if any(result.cached for entry in entries for result in entry.results):
-        notes.append(f"{CACHED} from the cache, with the original timings.")
+    notes = marks_note([comparison]) + [_CACHED_NOTE] * (main and any(map(_is_cached, entries)))
     seeds = sorted({len(entry.results) for entry in entries})
     if seeds and seeds[-1] > 1:
         notes.append(f"Means over {' or '.join(map(str, seeds))} seeds; SD is their standard deviation, in points.")
-    if costs and len(comparison.machines) > 1:
+    if main and len(comparison.machines) > 1:
         machines = "; ".join(f"[{number}] {name}" for number, name in enumerate(comparison.machines, 1))
         notes.append(f"Timed on different hardware, so times do not compare: {machines}.")
+    for extras, users in grouped(entries if main else [], lambda entry: listing(_extras(entry))).items():
+        notes += [f"With {extras}: {listing([entry.name for entry in users], 12)}."] * bool(extras)
     return notes
 
 
@@ -115,20 +144,21 @@ def _failure(result: Result) -> tuple[str, str, str]:
 def stages(entry: Entry) -> Table:
     rows = [
         [
-            Cell(stage.stage),
+            Cell(stage.stage + f" {CACHED}" * (stage.cached and not entry.first.cached)),
             wording.operations_cell(stage.ops_per_image),
             wording.time_cell(stage.ms_per_image),
             wording.seconds_cell(stage.fit_seconds),
-            Cell(remarks(stage)),
+            Cell(_remarks(stage)),
         ]
         for stage in entry.workload.stages
     ]
-    return Table(["Stage", "Ops\n/image", "ms\n/image", "Fit\ns", "Chosen and noted"], rows)
+    notes = [_CACHED_NOTE] * (any(stage.cached for stage in entry.workload.stages) and not entry.first.cached)
+    return Table(["Stage", "Ops\n/image", "ms\n/image", "Fit\n(s)", "Chosen and noted"], rows, notes)
 
 
-def remarks(stage: StageCost) -> str:
-    texts = {name: value_text(value) for name, value in (stage.facts | stage.notes).items()}
-    return ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items() if len(text) <= _LONGEST_FACT)
+def _remarks(stage: StageCost) -> str:
+    texts = {name: value_text(value, digits=3) for name, value in (stage.facts | stage.notes).items()}
+    return ", ".join(f"{name.replace('_', ' ')}={text}" for name, text in texts.items() if len(text) <= _LONGEST_FACT)
 
 
 def sample_sizes(bench: Bench) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from descbench.evaluation.results import CLEAN
+from descbench.report.blocks import Text
 from descbench.report.comparisons import Bench, Comparison, Entry, grouped
+from descbench.report.curves import weak_points
 from descbench.report.wording import counted, listing, metric_name, p_value, percent
 
 RIVALS = 3
@@ -34,28 +36,27 @@ def verdict(bench: Bench, comparison: Comparison) -> list[str]:
 def findings(bench: Bench, comparison: Comparison) -> list[str]:
     if not comparison.entries:
         return []
-    best, *others = comparison.entries
-    rivals = [_against(comparison, best, other) for other in others[:RIVALS]]
+    others = comparison.entries[1:]
+    rivals = [_against(bench, comparison, other) for other in others[:RIVALS]]
     return [_opening(bench, comparison), *rivals, *_the_rest(comparison, others[RIVALS:]), *_bargain(comparison)]
 
 
 def robustness(bench: Bench) -> list[str]:
-    """Who holds up best over the conditions that every method was tested under, and where each breaks."""
-    clean, *damaged = bench.comparisons
-    names = [entry.name for entry in clean.entries]
-    scores = {c.condition: {entry.name: entry.value for entry in c.entries} for c in damaged}
-    scores = {condition: by_name for condition, by_name in scores.items() if by_name.keys() >= set(names)}
-    if clean.condition != CLEAN or not scores or not names:
-        return []
-    mean = {name: sum(by_name[name] for by_name in scores.values()) / len(scores) for name in names}
-    sturdiest = max(names, key=mean.__getitem__)
+    """Who holds up best, and where that method and the best on clean data break."""
+    ranked = weak_points(bench)
     sentences = [
-        f"Averaged over the {len(scores)} conditions, {sturdiest} scores highest: {percent(mean[sturdiest])}%."
-    ] * (len(names) > 1)
-    for entry in clean.entries[: RIVALS + 1]:
-        lowest, worst = min((by_name[entry.name], condition) for condition, by_name in scores.items())
-        sentences.append(f"{entry.name} does worst under {worst}: {percent(lowest)}%, from {percent(entry.value)}%.")
-    return sentences
+        f"Averaged over the {len(bench.comparisons) - 1} conditions, {entry.name} scores highest: {percent(mean)}%."
+        for entry, mean, _ in ranked[: len(ranked) > 1]
+    ]
+    return sentences + [
+        f"{entry.name} does worst under {worst.first.condition}: {percent(worst.value)}%, from {percent(entry.value)}%."
+        for entry, _, worst in ranked
+        if entry in (ranked[0][0], bench.main.entries[0])
+    ]
+
+
+def as_text(bench: Bench, sentences: list[str]) -> Text:
+    return Text(sentences, "verdict", [entry.name for entry in bench.main.entries])
 
 
 def _opening(bench: Bench, comparison: Comparison) -> str:
@@ -68,16 +69,17 @@ def _opening(bench: Bench, comparison: Comparison) -> str:
         return f"{best.name} reaches {score} {metric}{where}."
     if len(comparison.leaders) == 1:
         return f"{best.name} is best{where}, with {metric} {score}."
-    return f"There is no clear winner{where}. The highest {metric} is that of {best.name}, {score}."
+    return f"There is no clear winner{where}. {best.name} has the highest {metric}, {score}."
 
 
-def _against(comparison: Comparison, best: Entry, other: Entry) -> str:
+def _against(bench: Bench, comparison: Comparison, other: Entry) -> str:
+    best = comparison.entries[0]
     pair, gap = comparison.pair(best, other), percent(best.value - other.value)
     if pair.differs:
         finding = f"{best.name} beats {other.name} by {gap} points ({p_value(pair.p)})"
     else:
         finding = f"{best.name} and {other.name} cannot be told apart ({gap} points, {p_value(pair.p)})"
-    return "; ".join(filter(None, (finding, _costs(best, other)))) + "."
+    return "; ".join(filter(None, (finding, _costs(best, other) * (comparison is bench.main)))) + "."
 
 
 def _costs(first: Entry, second: Entry) -> str:

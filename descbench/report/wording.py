@@ -1,16 +1,17 @@
 """Figures and names in words, the same in every output."""
 
+import re
 from collections.abc import Sequence
 
 from descbench.evaluation.results import Workload
 from descbench.report.blocks import Cell
 
-_METRICS = {"top5_accuracy": "top-5 accuracy", "f_score": "F-score"}
+_SPELLINGS = {"top5": "top-5", "f_score": "F-score", "iou": "IoU"}
 _HEADINGS = {"balanced_accuracy": "Balanced", "top5_accuracy": "Top-5", "mean_average_precision": "Mean AP"}
 
 
 def metric_name(metric: str) -> str:
-    return _METRICS.get(metric, metric.replace("_", " "))
+    return re.sub("top5|f_score|(?<![a-z])iou(?![a-z])", lambda word: _SPELLINGS[word[0]], metric).replace("_", " ")
 
 
 def heading(metric: str) -> str:
@@ -82,15 +83,15 @@ def listing(names: Sequence[str], limit: int = 6) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def value_text(value: object) -> str:
+def value_text(value: object, digits: int = 12) -> str:
     """A parameter or a fact as users would type it."""
     if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return number(value) if abs(value) >= 1e-3 else f"{value:.3g}"
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
     if isinstance(value, list | tuple):
-        return f"({', '.join(map(value_text, value))})"
+        return f"({', '.join(value_text(item, digits) for item in value)})"
     if isinstance(value, dict):
-        options = ", ".join(f"{key}={value_text(item)}" for key, item in value.items() if key != "use")
+        options = ", ".join(f"{key}={value_text(item, digits)}" for key, item in value.items() if key != "use")
         return f"{value.get('use', '')}[{options}]" if options else str(value.get("use", "[]"))
     return str(value)

@@ -23,7 +23,7 @@
 
   let folded = [];
   addEventListener("beforeprint", () => {
-    folded = [...document.querySelectorAll(".descbench details:not([open], details details)")];
+    folded = [...document.querySelectorAll(".descbench .printed:not([open])")];
     for (const part of folded) part.open = true;
   });
   addEventListener("afterprint", () => {

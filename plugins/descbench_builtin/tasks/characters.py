@@ -34,7 +34,7 @@ class Characters(descbench.Task):
         figures = super().summarise(predictions)
         if predictions.answers.scores is None:
             del figures["top5_accuracy"]
-        scorings = {"exact": {}} | predictions.merges if predictions.merges else {}
+        scorings: dict[str, dict[str, str]] = {"exact": {}} | predictions.merges if predictions.merges else {}
         for name, renames in scorings.items():
             right = _agree(predictions.labels, predictions.answers.predicted, renames)
             figures[f"accuracy_{name}"] = float(right.mean())
