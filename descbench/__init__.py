@@ -9,6 +9,7 @@ from descbench.batches import Batch, Regions, Rows, offsets_of
 from descbench.checking import check
 from descbench.data.dataset import Dataset, Part
 from descbench.data.files import FileSource
+from descbench.data.manifest import read_manifest
 from descbench.data.split import Fold, Split
 from descbench.data.store import Archive
 from descbench.data.tables import read_table
@@ -97,6 +98,7 @@ __all__ = [
     "offsets_of",
     "param",
     "predict",
+    "read_manifest",
     "read_table",
     "register",
     "save_model",

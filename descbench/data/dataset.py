@@ -42,6 +42,10 @@ class Dataset(Plugin):
     synthetic: ClassVar[bool] = False
     any_training: ClassVar[bool] = False
     """True if the published protocol fixes the test part only."""
+    default_training: ClassVar[Sequence[str]] = ()
+    """Data sets that a run on the test part trains on if it names none. Those that are absent are left out."""
+    scoring: ClassVar[str] = "exact"
+    """The strictest scoring that the labels allow."""
 
     def parts(self) -> Mapping[str, Sequence[str]]:
         """Each part that a full copy has, with the paths in the data folder that it needs."""
@@ -54,7 +58,7 @@ class Dataset(Plugin):
     def merges(self, labels: Collection[str]) -> dict[str, dict[str, str]]:
         """The looser scorings on offer: for each, the labels that it renames."""
         if self.task != "characters":
-            return {}
+            return {"loose": {}} if self.task == "words" else {}
         return {"case-folded": {label: label.casefold() for label in sorted(labels) if label != label.casefold()}}
 
     def downloads(self) -> Sequence[Archive]:

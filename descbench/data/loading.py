@@ -36,7 +36,11 @@ def load_split(
 
     `task` is the run's --task, if any: it tells whether the labels of a user's data are words.
     """
-    protocol = Protocol(choose(dataset, task), _trainers(train), needs_training)
+    tested = choose(dataset, task)
+    if not train and needs_training and tested.options.part in (None, "test") and not tested.options.divide:
+        train = [name for name in tested.dataset.default_training if choose(name).dataset.holds("train")]
+    scoring = tested.dataset.scoring if scoring == "exact" else scoring
+    protocol = Protocol(tested, _trainers(train), needs_training)
     return protocol.split(dataset, Reading(skip_unreadable, cache), seed, scoring)
 
 

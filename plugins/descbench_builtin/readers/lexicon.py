@@ -27,6 +27,12 @@ def exactly(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def as_seen(text: str) -> str:
+    """From left to right: reversed if it is in a script such as Hebrew. Doing it twice gives the text back."""
+    leftwards = not text.isascii() and any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
+    return text[::-1] if leftwards else text
+
+
 @dataclass(frozen=True)
 class WordList:
     """Distinct words in sorted order, so that the order they came in changes nothing. One string pickles fast."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -26,9 +25,6 @@ class Words(descbench.Task):
     lexicon: str | None = descbench.param(
         "own", "own (each word's list), full (all true words), none, a file of words, or a pattern such as AA99AAA."
     )
-    scoring: Literal["auto", "exact", "loose"] = descbench.param(
-        "auto", "Loose ignores case, accents, spaces and punctuation; auto is the data set's own scoring."
-    )
 
     def validate(self) -> None:
         self._given()
@@ -43,7 +39,7 @@ class Words(descbench.Task):
 
         folds = [replace(fold, test=[posed(sample) for sample in fold.test]) for fold in split.folds]
         result = replace(split, folds=folds)
-        scoring, notes = self._scoring(split, result.test)
+        scoring, notes = _scoring(split, result.test)
         notes += _missing(result.test, scoring)
         return replace(
             result,
@@ -52,6 +48,9 @@ class Words(descbench.Task):
             protocol=f"{split.protocol} {_described(result.test, self.lexicon)}".strip(),
             standard=split.standard if self.lexicon == "own" else None,
         )
+
+    def can_score(self, sample: Sample) -> bool:
+        return len(sample.label) > 1 and "boxes" not in sample.extra
 
     def judge(self, split: Split, samples: Sequence[Sample], answers: Answers) -> Predictions:
         form = loosely if split.scoring == LOOSE else exactly
@@ -72,16 +71,15 @@ class Words(descbench.Task):
     def _given(self) -> Lexicon:
         return None if self.lexicon in (None, "none", "own", "full") else parse_lexicon(str(self.lexicon))
 
-    def _scoring(self, split: Split, posed: Sequence[Sample]) -> tuple[str, list[str]]:
-        if self.scoring != "auto":
-            return self.scoring, []
-        if split.scoring != "exact":
-            return LOOSE, []
-        # Against a lexicon in another case than the labels, no answer could be exactly right.
-        for samples in (split.test, posed):
-            if len(_absent(samples, "exact")) - len(_absent(samples, LOOSE)) > len(samples) / 2:
-                return LOOSE, ["Lexicons spell most true words differently from the labels, so scoring is loose."]
-        return "exact", []
+
+def _scoring(split: Split, posed: Sequence[Sample]) -> tuple[str, list[str]]:
+    if split.scoring != "exact":
+        return LOOSE, []
+    # Against a lexicon in another case than the labels, no answer could be exactly right.
+    for samples in (split.test, posed):
+        if len(_absent(samples, "exact")) - len(_absent(samples, LOOSE)) > len(samples) / 2:
+            return LOOSE, ["Lexicons spell most true words differently from the labels, so scoring is loose."]
+    return "exact", []
 
 
 def _own(sample: Sample) -> Lexicon:
