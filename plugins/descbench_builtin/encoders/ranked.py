@@ -9,18 +9,16 @@ total, so the classes take turns to add their next word until that total is reac
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 import descbench
-from descbench import Array, Floats, Ints, Rows, Training, param
+from descbench import Array, Ints, Rows, Training, param
 from descbench_builtin.encoders.bow import BagOfWords, Voting
-from descbench_builtin.numerics.sparse_svm import OneAgainstAll
+from descbench_builtin.numerics.linear_svm import linear_weights
 
-_COSTS = (0.0625, 0.25, 1.0, 4.0, 16.0)
-"""The grid for C, on histograms of unit length."""
-_FOLDS = 3
 _MOST_CLASS_WORDS = 32
 
 
@@ -55,13 +53,13 @@ class Ranked(Voting):
         parts = np.array_split(np.arange(max(self.candidates, self.words, len(channels))), len(channels))
         self.bags_ = [self._fitted_bag(rows, len(part), training) for rows, part in zip(channels, parts, strict=True)]
         histograms = np.hstack([bag.histograms(rows) for bag, rows in zip(self.bags_, channels, strict=True)])
-        weights = self._svm_weights(self.normalised(histograms), training)
-        rankings = np.argsort(-np.abs(weights), axis=0, kind="stable")[:, np.unique(training.labels)]
+        weights, self.cost_ = linear_weights(self.normalised(histograms), training, self.C)
+        rankings = np.argsort(-np.abs(weights[np.unique(training.labels)]), axis=1, kind="stable")
         kept = np.sort(_in_turns(rankings)[: self.words])
-        self.class_words_ = np.argsort(-weights[kept].T, axis=1, kind="stable")[:, :_MOST_CLASS_WORDS].copy()
+        self.class_words_ = np.argsort(-weights[:, kept], axis=1, kind="stable")[:, :_MOST_CLASS_WORDS].copy()
         starts = descbench.offsets_of([len(bag.words_) for bag in self.bags_])
         self.kept_ = [
-            kept[(start <= kept) & (kept < end)] - start for start, end in zip(starts, starts[1:], strict=False)
+            kept[(start <= kept) & (kept < end)] - start for start, end in pairwise(starts)
         ]
         if self.dropped == "reassign":
             for bag, rows, own in zip(self.bags_, channels, self.kept_, strict=True):
@@ -78,7 +76,7 @@ class Ranked(Voting):
         return {"words": sum(kept), "words by channel": kept, "words searched": searched, "C": self.cost_}
 
     def top_words(self, channels: Sequence[Rows], class_index: int, count: int) -> list[Array]:
-        """For each of the words that speak most for the class, the (k, 2) positions of one crop's rows nearest to it."""
+        """For each word that speaks most for the class, the (k, 2) positions of one crop's rows that fall on it."""
         places = []
         for bag, rows, own in zip(self.bags_, channels, self.kept_, strict=True):
             nearest = bag.votes(rows)[0][:, 0] if bag.can_vote(rows) else np.full(len(rows.values), -1)
@@ -90,34 +88,8 @@ class Ranked(Voting):
         bag.fit(rows, training)
         return bag
 
-    def _svm_weights(self, histograms: Floats, training: Training) -> Floats:
-        """(words, classes). One factor for all histograms lets one grid of C serve every norm."""
-        vectors = histograms / np.float32(np.linalg.norm(histograms, axis=1).mean() or 1)
-        self.cost_ = self.C or _best_cost(vectors, training)
-        machines = OneAgainstAll(vectors, training.labels, len(training.classes), training.rng("ranking"))
-        machines.solve(self.cost_)
-        return machines.weights
-
-
-def _best_cost(vectors: Floats, training: Training) -> float:
-    """Up the grid, for as long as validation improves."""
-    folds = training.folds(_FOLDS)
-    if not folds:
-        return 1.0
-    rng, held = training.rng("ranking"), np.concatenate([held for _, held in folds])
-    machines = [OneAgainstAll(vectors[fit], training.labels[fit], len(training.classes), rng) for fit, _ in folds]
-    scores: list[float] = []
-    for cost in _COSTS:
-        for machine in machines:
-            machine.solve(cost)
-        decisions = [machine.decisions(vectors[own]) for machine, (_, own) in zip(machines, folds, strict=True)]
-        scores.append(training.score(held, np.concatenate(decisions).argmax(axis=1)))
-        if scores[-1] < max(scores):
-            break
-    return _COSTS[int(np.argmax(scores))]
-
 
 def _in_turns(rankings: Ints) -> Ints:
-    """Every word once: each class's best, then each class's second best, and so on. `rankings` is (words, classes)."""
-    turns = rankings.ravel()
+    """Every word once: each class's best, then each class's second best, and so on. `rankings` is (classes, words)."""
+    turns = rankings.T.ravel()
     return turns[np.sort(np.unique(turns, return_index=True)[1])]
