@@ -11,10 +11,11 @@ from descbench.answers import Predictions
 from descbench.evaluation.results import Result, Run
 
 _START = r"(?:~?/|[A-Za-z]:[\\/])(?=[^\s/\\])"
-# A path may hold spaces where it is quoted or is the whole text; elsewhere, only before a further separator.
-_PATH = re.compile(
-    rf"""(?<=['"]){_START}[^'"\[\]]*|(?<![^\s=(\[,]){_START}(?:[^'"\[\],;:/\\]*[^\s'"\[\],;:/\\][/\\])*[^\s'"\[\](),;:]*"""
-)
+_WORD = r"""[^\s'"\[\],;:/\\]+"""
+# A quoted path runs to its closing quote. In any other, only folders' names may hold spaces.
+_IN_QUOTES = rf"""(?<=['"]){_START}[^'"\[\]]*"""
+_BARE = rf"""(?<![^\s=(\[,]){_START}(?:{_WORD}(?: (?![-.~]){_WORD})*[/\\])*[^\s'"\[\](),;:]*"""
+_PATH = re.compile(f"{_IN_QUOTES}|{_BARE}")
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 
 
