@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -63,6 +63,10 @@ class Reader(Plugin):
     needs_pipeline: ClassVar[bool] = True
     learns: ClassVar[bool] = True
     """False for a pretrained engine, which can then be scored on a data set that has no training part."""
+
+    def for_task(self, task: str) -> Self:
+        """The reader as it runs for this task, if it serves several and must know which."""
+        return self
 
     def teach(self, samples: Sequence[Sample], seed: int) -> Sequence[Sample]:
         """The labelled crops that the pipeline is fitted on, made from the training samples."""

@@ -127,6 +127,8 @@ def entrants_for(name: str, study: Study, models: Mapping[str, Model], task: Tas
             recipe = build_recipe(str(point), study.recipes[point.name], point.values, reader)
         else:
             recipe = load_recipe(point, reader)
+        if task and recipe.reader:
+            recipe = replace(recipe, reader=recipe.reader.for_task(task.name))
         entrants.append(Entrant(recipe.name, recipe, {key: point.values[key] for key in spec.swept}))
     return entrants
 
