@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from descbench.errors import InputError, unknown
 from descbench.flow import Flow, require_plain_state
 from descbench.movement import TOLERANCE, movement
 from descbench.plugin import Plugin
-from descbench.recipe import load_recipe
+from descbench.recipe import Branch, Recipe, load_recipe
 from descbench.registry import registry
 from descbench.samples import Sample
 from descbench.specs import Spec
@@ -63,38 +63,49 @@ def examine(plugin: Any, kind: str | None = None) -> list[Finding]:
     return [finding for each in _resolve(plugin, kind) for finding in _Examination(each).findings()]
 
 
-def _resolve(target: Any, kind: str | None) -> list[Plugin]:
+def _resolve(target: Any, kind: str | None) -> list[Trial]:
     if kind is not None and kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     if isinstance(target, str):
-        return [plugin for point in Spec.parse(target).points() for plugin in _named(point, kind)]
+        return [trial for point in Spec.parse(target).points() for trial in _named(point, kind)]
     target = getattr(target, "descbench_plugin", target)
     plugin = target() if isinstance(target, type) else target
     if not isinstance(plugin, Plugin) or plugin.kind not in KINDS:
         raise InputError(f"{target!r} cannot be checked. Give a plugin of one of these kinds: {', '.join(KINDS)}.")
     plugin.validate()
-    return [plugin]
+    return [Trial.of(plugin)]
 
 
-def _named(spec: Spec, kind: str | None) -> list[Plugin]:
+def _named(spec: Spec, kind: str | None) -> list[Trial]:
     kinds = [kind] if kind else KINDS
     found = [each for each in kinds if spec.name in registry().entries(each)]
-    if found and not any("." in key for key in spec.options):
-        return [registry().create(each, spec.name, **spec.values) for each in found]
+    # Options that a descriptor lacks, such as a detector, are for the method that it runs in.
+    in_method = "descriptor" in found and spec.options.keys() - registry().get("descriptor", spec.name).parameters()
+    if found and not in_method:
+        return [Trial.of(registry().create(each, spec.name, **spec.values)) for each in found]
     if found or spec.name in registry().entries("method") or spec.name.lower().endswith(".toml"):
-        stages = {(stage.kind, repr(stage)): stage for stage in load_recipe(spec).plugins() if stage.kind in kinds}
-        if not stages:
-            raise InputError(f"The method {spec.name} has no {kind or 'stage'} to check. Try it with `descbench run`.")
-        return list(stages.values())
+        return _stages_of(load_recipe(spec), kinds)
     if any(spec.name in registry().entries(other) for other in ("dataset", "reader", "task")):
         raise InputError(f"{spec.name} is not a stage or a condition, so check cannot try it. Use `descbench run`.")
     names = [name for each in (*kinds, "method") for name in registry().entries(each)]
     raise unknown("plugin", spec.name, names, registry().advice())
 
 
+def _stages_of(recipe: Recipe, kinds: Sequence[str]) -> list[Trial]:
+    """Each stage once, in the first branch that has it."""
+    branch_of: dict[Plugin, Branch] = {stage: b for b in recipe.branches for stage in (b.detector, b.descriptor)}
+    trials: dict[tuple[str, str], Trial] = {}
+    for stage in recipe.plugins():
+        if stage.kind in kinds:
+            trials.setdefault((stage.kind, repr(stage)), Trial.of(stage, branch_of.get(stage)))
+    if not trials:
+        raise InputError(f"The method {recipe.name} has no such stage to check. Try it with `descbench run`.")
+    return list(trials.values())
+
+
 class _Examination:
-    def __init__(self, plugin: Plugin) -> None:
-        self.plugin = plugin
+    def __init__(self, unfitted: Trial) -> None:
+        self.unfitted, self.plugin = unfitted, unfitted.plugin
         self.train, self.test = probes.ordinary("train", 6), probes.ordinary("test", 2)
         self.classes = Training.of(self.train).classes
 
@@ -132,10 +143,14 @@ class _Examination:
         """The fitted plugin. An encoder that refuses local rows gets one row a crop."""
         if isinstance(self.plugin, Encoder):
             with suppress(InputError):
-                trial = self._fit(Trial(self.plugin), self.train)
+                trial = self._fit(self.unfitted, self.train)
                 self._run(trial, self.test)
                 return trial
-        return self._fit(Trial(self.plugin, local=False), self.train)
+        trial = replace(self.unfitted, local=False)
+        if isinstance(self.plugin, Descriptor):
+            detector = self._fit(replace(trial, plugin=trial.detector), self.train).plugin
+            trial = replace(trial, detector=cast(Detector, detector))
+        return self._fit(trial, self.train)
 
     @cached_property
     def output(self) -> list[Field]:
@@ -216,13 +231,13 @@ class _Examination:
 
         fitted = self._fit(self.trial, self.train)
         plugin, output = fitted.plugin, self._run(fitted, self.test)
-        require_plain_state(plugin)
+        for each in (plugin, *getattr(plugin, "copies_", ())):
+            require_plain_state(each)
         shipped = replace(fitted, plugin=pickle.loads(cloudpickle.dumps(plugin)))
         _require_same(self._run(shipped, self.test), output, "after a trip to a worker", 0)
         if reason := plugin.unsaveable():
             return self._finding("save and load", "skipped", reason)
-        values, state = archive.loads(archive.dumps([plugin.values, plugin.state]))
-        loaded = replace(fitted, plugin=archive.restore(type(plugin)(**values), state))
+        loaded = replace(fitted, plugin=_saved_and_loaded(plugin))
         _require_same(self._run(loaded, self.test), output, "after saving and loading", 0)
         return None
 
@@ -231,14 +246,21 @@ class _Examination:
             raise unknown("invariance", name, INVARIANCES)
         if not isinstance(self.plugin, Preparation | Detector | Descriptor):
             return self._finding(name, "skipped", "It depends on the descriptor before it.")
-        batch = self.trial.inputs(self.test[:1]).batch
-        moved = movement(partial(self._run, self.trial), name, batch.images.shape[1] if batch else 0)
+        moved = movement(partial(self._run, self.trial), name, self.trial.prepare.size)
         detail = f"moves {moved:.2f} times as far as for another character"
         if not claimed:
             return self._finding(name, "measured", detail, moved if np.isfinite(moved) else None)
         if not moved <= TOLERANCE:
             detail += f"; a claimed invariance allows {TOLERANCE}"
         return self._finding(name, "passed" if moved <= TOLERANCE else "failed", detail, moved)
+
+
+def _saved_and_loaded(plugin: Plugin) -> Plugin:
+    """Without the registry, which may not know the class that is being checked, nor so its copies for channels."""
+    own = plugin.state
+    copies = {"copies_": [_saved_and_loaded(copy) for copy in own.pop("copies_")]} if "copies_" in own else {}
+    values, state = archive.loads(archive.dumps([plugin.values, own]))
+    return archive.restore(type(plugin)(**values), state | copies)
 
 
 def _cause(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from descbench.batches import Batch, Regions, Rows, offsets_of
 from descbench.flow import Flow
 from descbench.hashing import digest, keyed_rng
 from descbench.plugin import Plugin
-from descbench.recipe import DEFAULT_METHOD, load_recipe
+from descbench.recipe import DEFAULT_METHOD, Branch, load_recipe
 from descbench.registry import create
 from descbench.samples import ArraySource, Sample
 from descbench.specs import Spec
@@ -39,21 +39,30 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A plugin, and whether as an encoder it gets local rows or one row a crop."""
+    """A plugin and the stages that feed it. An encoder gets local rows or, if not `local`, one row a crop."""
 
     plugin: Plugin
+    prepare: Preparation
+    detector: Detector
     local: bool = True
+
+    @staticmethod
+    def of(plugin: Plugin, branch: Branch | None = None) -> Trial:
+        """A detector or a descriptor is fed as in its branch; without one, as in the default method."""
+        if branch and isinstance(plugin, Detector | Descriptor):
+            return Trial(plugin, branch.prepare, branch.detector)
+        default, wants = load_recipe(DEFAULT_METHOD).branches[0], dict(getattr(plugin, "wants", {}))
+        detector = Spec.parse(str(wants.pop("detector", default.detector.name)))
+        return Trial(plugin, default.prepare.clone(**wants), create("detector", detector.name, **detector.values))
 
     def inputs(self, samples: Sequence[Sample]) -> Flow:
         """What the plugin would get for these crops, in arrays of its own."""
         samples = [Sample(sample.id, ArraySource(sample.pixels().copy())) for sample in samples]
         if isinstance(self.plugin, Preparation | Condition):
             return Flow(samples)
-        default, wants = load_recipe(DEFAULT_METHOD).branches[0], dict(getattr(self.plugin, "wants", {}))
-        detector = Spec.parse(str(wants.pop("detector", default.detector.name)))
-        batch = default.prepare.clone(**wants).prepare(samples)
+        batch = self.prepare.prepare(samples)
         if isinstance(self.plugin, Descriptor):
-            return Flow(batch=batch, regions=create("detector", detector.name, **detector.values).detect(batch))
+            return Flow(batch=batch, regions=self.detector.detect(batch))
         if isinstance(self.plugin, Encoder) and self.local:
             return Flow(channels=[_cells(batch.images), _cells(1 - batch.images)])
         if isinstance(self.plugin, Encoder | Classifier):

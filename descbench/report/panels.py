@@ -14,7 +14,7 @@ _EXTENT = (-1, 1, 1, -1)
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers differ too.
 _COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#0072B2", "#D55E00", "#CC79A7", "#FFFFFF")
 _MARKERS = "os^DvPX*"
-_MOST_OUTLINES = 40
+_MOST_OUTLINES = 8
 _PANEL_POINTS = 130
 
 
@@ -23,6 +23,7 @@ def picture(axes: Any, image: Array) -> None:
     image = np.asarray(image)
     scaled = image if image.dtype == np.uint8 or image.ndim == 2 else _unit_range(image, None)
     axes.imshow(scaled, cmap="gray", interpolation="nearest")
+    axes.set(box_aspect=1, adjustable="datalim", frame_on=False)
 
 
 def crop(axes: Any, image: Array, alpha: float = 1.0) -> None:
@@ -32,14 +33,14 @@ def crop(axes: Any, image: Array, alpha: float = 1.0) -> None:
 
 
 def regions(axes: Any, image: Array, boxes: Array) -> None:
-    """Every centre, and the outlines of the best-scored regions; of a large grid, of its middle one."""
+    """Every centre, and the outlines of the best-scored regions; if all are alike, of the most central one."""
     crop(axes, image, 0.7)
     scale = 2 / np.array(image.shape[1::-1])
     centres = boxes[:, :2] * scale - 1
     ranked = np.lexsort((np.hypot(*centres.T), -boxes[:, 5]))
-    is_grid = len(boxes) > 4 and np.ptp(boxes[:, 2:], axis=0).max() == 0
+    alike = len(boxes) > 4 and np.ptp(boxes[:, 2:], axis=0).max() == 0
     corners = np.array([0, 1, 1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1]) / 2
-    for x, y, width, height, angle, _ in boxes[ranked[: 1 if is_grid else _MOST_OUTLINES]]:
+    for x, y, width, height, angle, _ in boxes[ranked[: 1 if alike else _MOST_OUTLINES]]:
         # The spoke from the centre shows the angle of a region that has one.
         outline = (corners.real * width + 1j * corners.imag * height)[0 if angle else 1 :] * np.exp(1j * angle)
         axes.plot((x + outline.real) * scale[0] - 1, (y + outline.imag) * scale[1] - 1, color=_COLOURS[4], lw=0.8)
@@ -56,18 +57,20 @@ def rows(axes: Any, image: Array, channel: Rows) -> None:
         axes.imshow(channel.values, aspect="auto", cmap="cividis", interpolation="nearest")
         axes.set(box_aspect=1)
     else:
-        _dots(axes, image, channel, c=_principal_colours(channel.values))
+        _dots(axes, image, channel, _principal_colours(channel.values))
 
 
 def values_at(axes: Any, image: Array, channel: Rows, values: Array) -> None:
     """Whole numbers are taken for names, such as clusters, and other values for amounts."""
-    if np.asarray(values).dtype.kind in "biu":
-        from matplotlib import colormaps
+    from matplotlib import colormaps
 
+    values = np.asarray(values)
+    if values.dtype.kind in "biu":
         palette = np.vstack([colormaps[name](np.arange(20)) for name in ("tab20", "tab20b", "tab20c")])
-        _dots(axes, image, channel, c=palette[np.unique(values, return_inverse=True)[1] % len(palette)])
+        colours = palette[np.unique(values, return_inverse=True)[1] % len(palette)]
     else:
-        _dots(axes, image, channel, c=values, cmap="cividis")
+        colours = colormaps["cividis"](_unit_range(values, None) if len(values) else values)
+    _dots(axes, image, channel, colours[:, :3])
 
 
 def words(axes: Any, image: Array, places: Sequence[Array]) -> None:
@@ -76,7 +79,7 @@ def words(axes: Any, image: Array, places: Sequence[Array]) -> None:
     size = min(45, _area(sum(map(len, places))) / 2)
     for rank, (points, colour, marker) in enumerate(zip(places, _COLOURS, _MARKERS, strict=False), 1):
         if len(points):
-            axes.scatter(*points.T, size, colour, marker, edgecolors="black", linewidths=0.4, label=str(rank))
+            axes.scatter(*points.T, size, colour, marker=marker, edgecolors="black", linewidths=0.4, label=str(rank))
     if any(map(len, places)):
         spacing = {"columnspacing": 0.3, "handletextpad": 0, "borderpad": 0}
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=8, **spacing)
@@ -90,15 +93,21 @@ def scores(axes: Any, labels: Sequence[str], probabilities: Array) -> None:
     axes.set(xlim=(0, 1), ylim=(len(labels) - 0.4, -0.6), box_aspect=1)
 
 
-def _dots(axes: Any, image: Array, channel: Rows, **colours: Any) -> None:
-    crop(axes, image, 0.7)
+def _dots(axes: Any, image: Array, channel: Rows, colours: Array) -> None:
+    """Rows on a fine, full grid tile the crop; others are dots, sized by weight. `colours` is (m, 3)."""
     count = len(channel.positions)
-    # Many rows tile the crop; a few stand out as dots, sized by weight.
-    if count > 100:
-        axes.scatter(*channel.positions.T, s=_area(count), marker="s", linewidths=0, alpha=0.8, **colours)
+    (xs, columns), (ys, lines) = (np.unique(axis, return_inverse=True) for axis in channel.positions.T)
+    crop(axes, image, 0.7)
+    if min(len(xs), len(ys)) > 10 and len(xs) * len(ys) == count:
+        tiles = np.zeros((len(ys), len(xs), 3))
+        tiles[lines, columns] = colours
+        dx, dy = (xs[1] - xs[0]) / 2, (ys[1] - ys[0]) / 2
+        axes.imshow(
+            tiles, extent=(xs[0] - dx, xs[-1] + dx, ys[-1] + dy, ys[0] - dy), alpha=0.8, interpolation="nearest"
+        )
     elif count:
-        sizes = 15 + 75 * abs(channel.weights) / (abs(channel.weights).max() or 1)
-        axes.scatter(*channel.positions.T, s=sizes, edgecolors="black", linewidths=0.4, **colours)
+        sizes = min(90, _area(count) / 2) * (0.15 + 0.85 * abs(channel.weights) / (abs(channel.weights).max() or 1))
+        axes.scatter(*channel.positions.T, sizes, colours, edgecolors="black", linewidths=0.4 * (count < 200))
 
 
 def _area(count: int) -> float:
