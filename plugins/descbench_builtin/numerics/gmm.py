@@ -30,7 +30,7 @@ class Mixture:
 
     def posteriors(self, values: Floats) -> Floats:
         """(m, k) each component's share of each row. Counts its operations."""
-        return self.posteriors_of_powers(self.powers(values))
+        return np.ascontiguousarray(self.posteriors_of_powers(self.powers(values)))
 
     def powers(self, values: Floats) -> Floats:
         """(m, 2d + 1): the rows in the units of `standard`, their squares, and 1."""
@@ -39,12 +39,12 @@ class Mixture:
         descbench.count(2 * values.size)
         return powers
 
-    def posteriors_of_powers(self, powers: Floats) -> Floats:
-        shares: Floats = powers @ self._log_density
-        shares -= shares.max(axis=1, keepdims=True)
-        _normalised_exponentials(shares)
+    def posteriors_of_powers(self, powers: Floats, totals: Floats | None = None) -> Floats:
+        """(m, k) shares; each row's add up to its entry in `totals`, or to 1."""
+        shares: Floats = self._log_density @ powers.T
+        _softmax_columns(shares, np.ones(len(powers), np.float32) if totals is None else np.ascontiguousarray(totals))
         descbench.count(shares.size * (powers.shape[1] + _SOFTMAX_OPERATIONS))
-        return shares
+        return shares.T
 
     @cached_property
     def standard(self) -> tuple[Array, Array]:
@@ -63,7 +63,7 @@ class Mixture:
     def _log_density(self) -> Floats:
         means, variances = self.standard
         constant = np.log(self.weights) - 0.5 * (means**2 / variances + np.log(variances)).sum(axis=1)
-        return np.ascontiguousarray(np.vstack([(means / variances).T, -0.5 / variances.T, constant]), np.float32)
+        return np.ascontiguousarray(np.column_stack([means / variances, -0.5 / variances, constant]), np.float32)
 
 
 def fit_mixture(
@@ -116,23 +116,27 @@ def _fill_powers(values: Floats, centre: Floats, factor: Floats, powers: Floats)
 
 
 @descbench.kernel
-def _normalised_exponentials(logits: Floats) -> None:
-    """A softmax in place, for rows whose largest value is 0."""
-    flat = logits.reshape(-1)
-    for at in range(len(flat)):
-        # exp(x) as exp(x / 16) ^ 16 by a Taylor series, which vectorises; shares below 1e-7 become 0.
-        x = flat[at] * np.float32(1 / 16)
-        power = np.float32(1 / 24) + x * (np.float32(1 / 120) + x * np.float32(1 / 720))
-        power = np.float32(1) + x * (np.float32(1) + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * power)))
-        power = power if x > np.float32(-1) else np.float32(0)
-        power *= power
-        power *= power
-        power *= power
-        flat[at] = power * power
-    for row in range(len(logits)):
-        total = np.float32(0)
-        for at in range(logits.shape[1]):
-            total += logits[row, at]
-        factor = np.float32(1) / total
-        for at in range(logits.shape[1]):
-            logits[row, at] *= factor
+def _softmax_columns(logits: Floats, totals: Floats) -> None:
+    """In place. Components run down the array so that every loop is long and vectorises."""
+    count = logits.shape[1]
+    tops, sums = np.full(count, -np.inf, np.float32), np.zeros(count, np.float32)
+    for k in range(len(logits)):
+        for at in range(count):
+            tops[at] = logits[k, at] if logits[k, at] > tops[at] else tops[at]
+    for k in range(len(logits)):
+        for at in range(count):
+            # exp(x) as exp(x / 16) ^ 16 by a Taylor series; shares below 1e-7 become 0.
+            x = (logits[k, at] - tops[at]) * np.float32(1 / 16)
+            power = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * (np.float32(1 / 120) + x * np.float32(1 / 720)))
+            power = np.float32(1) + x * (np.float32(1) + x * (np.float32(1 / 2) + x * power))
+            power = power if x > np.float32(-1) else np.float32(0)
+            power *= power
+            power *= power
+            power *= power
+            logits[k, at] = power * power
+            sums[at] += power * power
+    for at in range(count):
+        sums[at] = totals[at] / sums[at]
+    for k in range(len(logits)):
+        for at in range(count):
+            logits[k, at] *= sums[at]
