@@ -76,6 +76,7 @@ def ridge_accuracy(vectors, labels):
     return float(np.mean(classes[(targets - inverse @ targets / inverse.diagonal()[:, None]).argmax(axis=1)] == labels))
 
 
-def as_accurate(ours, theirs, count):
-    """A row's check: our accuracy on `count` samples is at most one standard error below the peer's."""
-    return ours >= theirs - np.sqrt(theirs * (1 - theirs) / count), f"accuracy {ours:.3f}, the peer's {theirs:.3f}"
+def as_accurate(ours, theirs, count, errors=1):
+    """A row's check: our accuracy on `count` samples is at most so many standard errors below the peer's."""
+    margin = errors * np.sqrt(theirs * (1 - theirs) / count)
+    return ours >= theirs - margin, f"accuracy {ours:.3f}, the peer's {theirs:.3f}"
