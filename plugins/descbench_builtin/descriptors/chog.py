@@ -38,10 +38,10 @@ class Chog(descbench.Descriptor):
     orders: int = param(7, "Highest Fourier order of the direction histogram.", ge=4, le=32)
     invariants: Literal["products", "none"] = param("products", "Rotation invariants, or the bare coefficients.")
     nested: bool = param(True, "A channel for each set of first windows; false gives only the set of all.")
-    smoothing: float = param(1.0, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
-    power: float = param(1.5, "Exponent of the gradient's magnitude.", gt=0, le=2)
+    smoothing: float = param(2.0, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
+    power: float = param(1.0, "Exponent of the gradient's magnitude.", gt=0, le=2)
     disc: bool = param(True, "Fade out the gradients of the corners, which a turn of the crop replaces.")
-    floor: float = param(0.5, "Added to each window's norm, as a share of the crop's mean gradient.", gt=0)
+    floor: float = param(0.02, "Added to each window's norm, as a share of the crop's mean gradient.", gt=0)
 
     def validate(self) -> None:
         alike = len(self.radii) == len(self.sigmas) == len(self.gains) > 0

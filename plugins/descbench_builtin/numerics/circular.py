@@ -15,7 +15,7 @@ Profile = Callable[[Array, Array], Array]
 
 _TOLERANCE = 0.005
 _DERIVATIVE = np.array([1, -8, 0, 8, -1]) / 12
-_FADE_RADII = (0.8, 1.2)
+_FADE_RADII = (0.7, 1.15)
 """In half sides of the image."""
 _FLAT = 1e-5
 """A gradient below this is rounding error: one grey level is 4e-3."""
