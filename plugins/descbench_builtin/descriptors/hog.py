@@ -92,7 +92,7 @@ def _sum_cells(field: Floats, box: Floats, line: Floats, grid: Floats) -> int:
             weight = np.float32(min(low + height, y + 1) - max(low, y))
             for at in range(length):
                 line[start + at] += weight * rows[y, start + at]
-            operations += np.int64(length)
+            operations += max(stop - first, 0) * bins
         for column in range(cells):
             low, target = left + column * width, np.uint64(column * bins)
             for x in range(max(int(low), first), min(int(np.ceil(low + width)), stop)):

@@ -39,7 +39,8 @@ class GmmComparisons(descbench.Encoder):
         histograms = np.zeros((len(rows), 2**self.components), np.float32)
         # A mixture fitted on no rows may not know their width.
         if self.means_.shape[1] == rows.values.shape[1]:
-            _count_codes(np.ascontiguousarray(rows.values), rows.offsets, self.means_, 1 / self.variances_, histograms)
+            precisions = np.reciprocal(self.variances_)
+            _count_codes(np.ascontiguousarray(rows.values), rows.offsets, self.means_, precisions, histograms)
         pairs = rows.counts * (rows.counts - 1) // 2
         descbench.count(len(self.means_) * (2 * rows.values.size + pairs.sum()))
         histograms /= np.maximum(pairs, 1)[:, None]

@@ -12,7 +12,8 @@ import numpy as np
 import descbench
 from descbench import Array, Floats, Ints, Pixels
 
-_LEVEL, _PARENT, _AREA, _LEFT, _TOP, _RIGHT, _BOTTOM, _SUM_X, _SUM_Y = range(9)
+_FIELDS = 9
+_LEVEL, _PARENT, _AREA, _LEFT, _TOP, _RIGHT, _BOTTOM, _SUM_X, _SUM_Y = range(_FIELDS)
 _LEVELS = 256
 _OPERATIONS_A_PIXEL = 10
 """Four comparisons with neighbours and six updates of the component's sums and box."""
@@ -80,14 +81,15 @@ def _component_tree(framed: Array) -> Ints:
     # The flood's shore is a stack of pixels for each grey level, all in one array.
     shore, starts = np.empty(len(pixels), np.uint32), _stack_starts(pixels)
     ends = starts.copy()
-    nodes, count = np.empty((len(pixels), 9), np.int64), 0
+    nodes, count = np.empty((len(pixels), _FIELDS), np.int64), np.int64(0)
     # Each level has at most one open component. Its _PARENT holds its latest child, whose own holds the one before.
-    basins = np.zeros((_LEVELS, 9), np.int64)
+    basins = np.empty((_LEVELS, _FIELDS), np.int64)
+    for each in range(_LEVELS):
+        _empty(basins, each)
     here = stride + 1
-    level, pixels[here] = np.int64(pixels[here]), -1
-    while 0 <= level < _LEVELS:
-        if basins[level, _AREA] == 0 and basins[level, _LEFT] == 0:
-            _open(basins[level])
+    level: int = pixels[here] + 0  # Widens the int16.
+    pixels[here] = -1
+    while True:
         lower = -1
         for step in (1, -1, stride, -stride):
             there = np.uint64(here + step)
@@ -112,15 +114,15 @@ def _component_tree(framed: Array) -> Ints:
         basins[at, _LEFT], basins[at, _RIGHT] = min(basins[at, _LEFT], x), max(basins[at, _RIGHT], x)
         basins[at, _TOP], basins[at, _BOTTOM] = min(basins[at, _TOP], y), max(basins[at, _BOTTOM], y)
         if ends[at] == starts[at]:
+            full = level
             while level < _LEVELS and ends[level] == starts[level]:
                 level += 1
-            _close(basins, np.int64(at), level, nodes, count)
+            _close(basins, full, level, nodes, count)
             count += 1
             if level == _LEVELS:
-                break
+                return nodes[:count]
         ends[level] -= np.uint32(1)
         here = np.int64(shore[ends[level]])
-    return nodes[:count]
 
 
 @descbench.kernel
@@ -136,27 +138,27 @@ def _stack_starts(pixels: Array) -> Array:
 
 
 @descbench.kernel
-def _open(basin: Ints) -> None:
-    basin[_PARENT] = -1
-    basin[_LEFT] = basin[_TOP] = 1 << 31
+def _empty(basins: Ints, level: int) -> None:
+    for field in range(_FIELDS):
+        basins[level, field] = 0
+    basins[level, _PARENT] = -1
+    basins[level, _LEFT] = basins[level, _TOP] = 1 << 31
 
 
 @descbench.kernel
-def _close(basins: Ints, level: int, above: int, nodes: Ints, node: int) -> None:
+def _close(basins: Ints, level: int, above: int, nodes: Ints, node: np.int64) -> None:
     """Write the full basin at `level` as `node`, and pour it into the basin at the level `above`."""
     child = basins[level, _PARENT]
     while child >= 0:
         earlier = nodes[child, _PARENT]
         nodes[child, _PARENT] = node
         child = earlier
-    for field in range(9):
+    for field in range(_FIELDS):
         nodes[node, field] = basins[level, field]
-        basins[level, field] = 0
+    _empty(basins, level)
     nodes[node, _LEVEL], nodes[node, _PARENT] = level, node
     if above == _LEVELS:
         return
-    if basins[above, _AREA] == 0 and basins[above, _LEFT] == 0:
-        _open(basins[above])
     nodes[node, _PARENT], basins[above, _PARENT] = basins[above, _PARENT], node
     for field in (_AREA, _SUM_X, _SUM_Y):
         basins[above, field] += nodes[node, field]
@@ -186,7 +188,7 @@ def _stable_nodes(
         area = nodes[node, _AREA]
         if stable[node] and (outer == 0 or outer - area >= min_diversity * area):
             around[node], kept_variations[count] = area, variations[node]
-            for field in range(9):
+            for field in range(_FIELDS):
                 kept[count, field] = nodes[node, field]
             count += 1
     return kept[:count], kept_variations[:count]

@@ -28,7 +28,7 @@ def gaussian_taps(sigma: float) -> Floats:
 
 
 @descbench.kernel
-def blur(image: Floats, taps: Floats, depth: int, out: Floats) -> None:
+def blur(image: Floats, taps: Floats, depth: int | np.int64, out: Floats) -> None:
     """Separable convolution with replicated edges. A row holds `depth` interleaved channels; `out` is not `image`."""
     height, length = image.shape
     reach = len(taps) // 2
@@ -73,7 +73,7 @@ def differences(image: Floats, dx: Floats, dy: Floats) -> None:
 
 
 @descbench.kernel
-def polar_gradient(image: Floats, bins: int, signed: bool, magnitude: Floats, position: Floats) -> None:
+def polar_gradient(image: Floats, bins: int, signed: bool | np.bool_, magnitude: Floats, position: Floats) -> None:
     """Each pixel's gradient length, and its direction as a position from 0 up to, but not including, `bins`.
 
     The bins span a whole turn if `signed` and half a turn otherwise; bin b is centred on position b.

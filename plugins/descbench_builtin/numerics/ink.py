@@ -37,4 +37,4 @@ def _without_strays(mask: Pixels) -> Pixels:
     on_rim = ((corners == 0) | (corners + extents == size)).any(axis=1)
     kept = (areas >= _SPECK_SHARE * areas.max()) & ~(on_rim & (offsets > _NEIGHBOUR_OFFSET))
     kept[(areas * (0.5 - offsets)).argmax()] = True
-    return mask if kept.all() else np.append(0, kept).astype(np.uint8).take(pieces)
+    return mask if kept.all() else np.append(0, kept).astype(np.uint8).take(np.asarray(pieces, np.int32))
