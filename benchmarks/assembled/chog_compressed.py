@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from assembled.parts import classify, each, load, squared_distances, vocabulary
 
-SIZE, ORDERS, POWER, FLOOR = 48, 7, 1.5, 0.5
+SIZE, ORDERS, SMOOTHING, POWER, FLOOR = 48, 7, 2, 1, 0.02
 WINDOWS = ((0, 4, 0.5), (4, 6, 1), (10, 12, 2))
 """Radius, thickness and gain."""
 TRIPLES = np.array([(1, 1), (2, 1), (2, 2), (4, 2), (3, 1), (4, 1), (3, 2), (5, 1), (3, 3), (6, 1), (5, 2)]).T
@@ -42,7 +42,7 @@ def spectra():
 
 def describe(path):
     """The three nested channels, each (pixels, length)."""
-    smooth = ndimage.gaussian_filter(load(path, SIZE), 1, mode="nearest")
+    smooth = ndimage.gaussian_filter(load(path, SIZE), SMOOTHING, mode="nearest")
     dy, dx = (ndimage.correlate1d(smooth, np.array([1, -8, 0, 8, -1]) / 12, axis, mode="nearest") for axis in (0, 1))
     length = np.hypot(dx, dy)
     planes = np.cumprod([length**POWER * FADE, *[(dx - 1j * dy) / (length + 1e-9)] * ORDERS], axis=0)
@@ -118,7 +118,7 @@ def histograms(channels, books):
         slots = owners * len(words) + squared_distances(np.concatenate(crops), words).argmin(axis=1)
         parts.append(np.bincount(slots, minlength=len(crops) * len(words)).reshape(len(crops), -1))
     counts = np.hstack(parts)
-    return counts / counts.sum(axis=1, keepdims=True)
+    return np.sqrt(counts / counts.sum(axis=1, keepdims=True))
 
 
 def ranked(vectors, labels):
