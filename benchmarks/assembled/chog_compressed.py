@@ -14,8 +14,8 @@ SIZE, ORDERS, SMOOTHING, POWER, FLOOR = 48, 7, 2, 1, 0.02
 WINDOWS = ((0, 4, 0.5), (4, 6, 1), (10, 12, 2))
 """Radius, thickness and gain."""
 TRIPLES = np.array([(1, 1), (2, 1), (2, 2), (4, 2), (3, 1), (4, 1), (3, 2), (5, 1), (3, 3), (6, 1), (5, 2)]).T
-LENGTHS, LADDER, CAP, GROWTH, CANDIDATES, WORDS = (30, 60, 90), (6, 14, 32), 48, 1.3, 1000, 250
-FIRST_CLUSTERS = 14
+LENGTHS, LADDER, CAP, GROWTH, CANDIDATES, WORDS = (30, 60, 90), (6, 16, 36), 48, 1.3, 1000, 250
+FIRST_CLUSTERS = 16
 """The mean start from which growth ends at about 20."""
 RADII = np.hypot(*np.indices((SIZE, SIZE), np.float32) - (SIZE - 1) / 2) / (SIZE / 2)
 FADE = np.interp(RADII, (0.8, 1.2), (1, 0)).astype(np.float32)
