@@ -7,6 +7,7 @@ as much as the character does. Each local row is compared with the most similar 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -29,18 +30,19 @@ _CHANGES: dict[str, list[dict[str, Any]]] = {
 }
 _INNER_RADIUS = 0.8
 _NEAR = 0.06
-_MOST_ROWS = 200
+_MOST_ROWS = 48
 
 
 def movement(run: Run, invariance: str, side: int) -> float:
     """The largest movement over the changes that test this invariance. `side` is the prepared image's."""
     before = _located(run(probes.clean()), 0.0, side)
-    between = np.mean([_distance(before, [crops[k:] + crops[:k] for crops in before]) for k in (1, 2, 3)])
+    between = fmean(_distance(before, [crops[k:] + crops[:k] for crops in before]) for k in (1, 2, 3))
     moved = max(
         _distance(before, _located(run(probes.clean(**change)), change.get("radians", 0.0), side))
         for change in _CHANGES[invariance]
     )
-    return 0.0 if moved < 1e-9 else float(moved / max(between, moved / 99))
+    # Capped, since an output may be the same for every character.
+    return 0.0 if moved < 1e-9 else moved / max(between, moved / 99)
 
 
 def _located(fields: list[Field], radians: float, side: int) -> list[list[Located]]:
@@ -64,8 +66,6 @@ def _distance(ours: list[list[Located]], theirs: list[list[Located]]) -> float:
 
 
 def _one_way(source: Located, target: Located) -> float:
-    from scipy.spatial.distance import cdist
-
     (values, places), (others, other_places) = source, target
     # Turning loses the corners.
     inner = np.flatnonzero(abs(places) <= _INNER_RADIUS)
@@ -77,4 +77,6 @@ def _one_way(source: Located, target: Located) -> float:
         return float(np.linalg.norm(values[chosen], axis=1).mean())
     apart = abs(places[chosen, None] - other_places)
     near = apart <= apart.min(axis=1, keepdims=True) + _NEAR
-    return float(np.where(near, cdist(values[chosen], others), np.inf).min(axis=1).mean())
+    return fmean(
+        np.linalg.norm(others[mask] - row, axis=1).min() for row, mask in zip(values[chosen], near, strict=True)
+    )

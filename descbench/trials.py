@@ -137,7 +137,7 @@ def _field(name: str, values: Array, offsets: Array, tail: tuple[int, ...], dtyp
     return Field(name, np.split(values.copy(), offsets[1:-1]), dtype)
 
 
-def _row_fields(output: Rows | Sequence[Rows], count: int) -> list[Field]:
+def _row_fields(output: Any, count: int) -> list[Field]:
     fields = []
     for rows in output if isinstance(output, list | tuple) else [output]:
         offsets = _offsets(_of_type(rows, Rows).offsets, count)

@@ -58,7 +58,7 @@ def _load(file: Path, local: bool, changed: int) -> tuple[dict[str, list[int]], 
     if features.dtype.kind not in "biuf" or features.ndim != 2 or len(features) != len(ids) or not features.size:
         found = f"{len(ids)} ids and features of shape {features.shape} and type {features.dtype}"
         raise InputError(f"{file} needs one row of real numbers for each id, but has {found}.")
-    absent = np.isnan(features).all(axis=1) & local
+    absent = np.asarray(np.isnan(features).all(axis=1) & local)
     with np.errstate(over="ignore"):
         features = features.astype(np.float32)
     if len(bad := np.flatnonzero(~np.isfinite(features).all(axis=1) & ~absent)):

@@ -104,7 +104,7 @@ def rebuild(node: Any) -> Any:
         case "dict", pairs:
             return {rebuild(key): rebuild(item) for key, item in pairs}
         case "records", fields:
-            return np.asarray(np.rec.fromarrays([array for _, array in fields], names=[name for name, _ in fields]))
+            return np.asarray(np.rec.fromarrays([array for _, array in fields], [(n, a.dtype) for n, a in fields]))
         case "objects", [shape, items]:
             return np.fromiter(map(rebuild, items), object, len(items)).reshape(shape)
         case "tree", reduced:
