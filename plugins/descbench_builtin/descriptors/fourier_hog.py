@@ -1,10 +1,11 @@
 """Fourier-HOG with angular kernels, its phases taken against the direction from the crop's centre.
 
 Liu et al., "Rotation-invariant HOG descriptors using Fourier analysis in polar and spherical coordinates", 2014. A ring
-times exp(i k psi) tells where around a point a gradient lies, which CHOG's plain rings cannot. Liu et al. get invariants
-from magnitudes and products. A character crop has a centre, so here each point's coefficients are turned to the frame
-that points away from it: nothing is lost, and a turn of the crop about its centre only moves the rows. Other departures:
-rings are Gaussian, and only even gradient orders are used, which makes light on dark equal to dark on light.
+times exp(i k psi) tells where around a point a gradient lies, which CHOG's plain rings cannot. Liu et al. get their
+invariants from magnitudes and products. A character crop has a centre, so here each point's coefficients are turned to
+the frame that points away from it: nothing is lost, and a turn of the crop about its centre only moves the rows. Other
+departures: rings are Gaussian, and light on dark equals dark on light, because odd gradient orders are either left out
+or signed by the crop's polarity.
 
 A row has (2 orders + 1) * sum(2 k + 1 for k in harmonics) values.
 """
@@ -31,7 +32,8 @@ class FourierHog(descbench.Descriptor):
     spacing: float = param(8.0, "Pixels between rings; the first is a spot on the point.", ge=1, le=256)
     thickness: float = param(0.5, "Gaussian thickness of a ring, in spacings.", ge=0.25, le=4)
     harmonics: tuple[int, ...] = param((0, 3), "For each ring, its highest angular order.")
-    orders: int = param(2, "Even Fourier orders of the gradient's direction: 2 gives 0, 2 and 4.", ge=1, le=8)
+    orders: int = param(2, "Fourier orders of the gradient's direction after 0: even ones unless signed.", ge=1, le=8)
+    signed: bool = param(False, "Use odd orders too, after guessing whether the ink is light or dark.")
     smoothing: float = param(1.5, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
     power: float = param(1.2, "Exponent of the gradient's magnitude.", gt=0, le=2)
     disc: bool = param(True, "Fade out the gradients of the corners, which a turn of the crop replaces.")
@@ -63,8 +65,12 @@ class FourierHog(descbench.Descriptor):
         values = np.empty((len(batch), len(kept), length + bool(self.radius_weight)), np.float32)
         values[:, :, length:] = self.radius_weight * radii[kept, None]
         for image, own in zip(images, values, strict=True):
-            sums = windows.sums(gradients.harmonics(image, self.orders, self.power, unsigned=True))
-            _turn_outward(sums, angular, phases)
+            sums = windows.sums(gradients.harmonics(image, self.orders, self.power, not self.signed))
+            _turn_outward(sums, angular, phases, 1 if self.signed else 2)
+            # The outward gradient times the radius sums to the rim's brightness less the inside's.
+            if self.signed and sums[0, 1, kept] @ radii[kept] > 0:
+                sums[:, 1::4] *= -1
+                sums[:, 2::4] *= -1
             _fill_rows(sums.reshape(length, -1), kept, np.float32(self.floor), own)
         descbench.count(len(batch) * length * (4 * len(radii) + 2 * len(kept)))
         return rows_in_regions(values.reshape(-1, values.shape[2]), windows.points[kept], batch, regions)
@@ -101,11 +107,11 @@ def _powers(directions: Array, top: int) -> Floats:
 
 
 @descbench.kernel
-def _turn_outward(sums: Array, angular: Array, phases: Array) -> None:
+def _turn_outward(sums: Array, angular: Array, phases: Array, order_step: int) -> None:
     """Measure the gradient's angle and the angle around the point from the outward direction."""
     for window in range(len(sums)):
         for order in range(1, sums.shape[1] // 2 + 1):
-            _turn(sums[window, 2 * order], sums[window, 2 * order - 1], phases[2 * order])
+            _turn(sums[window, 2 * order], sums[window, 2 * order - 1], phases[order_step * order])
     for window in range(len(sums)):
         if angular[window] > 0:
             for plane in range(sums.shape[1]):
