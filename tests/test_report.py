@@ -18,6 +18,8 @@ from descbench.report.document import document
 from descbench.report.table import records
 from descbench.report.terminal import print_run
 
+BOX = [1, 1, 5, 5]
+
 
 def screen(*results, width=200):
     text = io.StringIO()
@@ -178,3 +180,45 @@ def test_a_matrix_of_600_classes_keeps_the_worst_and_every_crop_of_theirs():
     matrix = charts(result("a", np.arange(3000) % 600 != 77, classes=classes))["confusion-a"]
     assert len(matrix.rows) <= 64 and {sum(row) for row in matrix.counts} == {5}
     assert matrix.counts[matrix.rows.index("class 77")][matrix.columns.index("class 78")] == 5
+
+
+def judged_by(task, method, answers, **options):
+    """A result of another task, for 30 scenes that each hold one box and are labelled a, b or c."""
+    samples = [
+        descbench.Sample(str(n), descbench.ArraySource(np.full((9, 9), n, "u1")), "abc"[n % 3], extra={"boxes": [BOX]})
+        for n in range(30)
+    ]
+    judge = descbench.create("task", task, **options)
+    predictions = judge.judge(descbench.Split("signs", []), samples, answers)
+    changes = {"task": task, "task_options": options, "metric": judge.metrics[0], "predictions": predictions}
+    return replace(result(method, first_right(30, 30)), metrics=judge.summarise(predictions), **changes)
+
+
+def test_words_have_no_class_parts():
+    text = written(judged_by("words", "ocr", descbench.Answers(list("abx" * 10), np.ones(30, np.float32))))
+    assert "ocr reaches 66.7%" in text and "Rejecting doubtful answers" in text
+    assert "Top-5" not in text and "confused" not in text
+
+
+def test_detection_goes_by_its_own_metric():
+    def finding(count):
+        return descbench.Answers([""] * 30, np.ones(30, np.float32), details=[[BOX][: n < count] for n in range(30)])
+
+    results = [judged_by("detection", "keen", finding(28)), judged_by("detection", "shy", finding(10))]
+    assert "keen is best, with F-score 96.6%" in screen(*results, width=80)
+    assert "paired bootstrap" in written(*results) and "Rejecting" not in written(*results)
+
+
+def test_retrieval_is_resampled_with_the_queries_that_it_was_run_with():
+    scores = np.random.default_rng(0).random((2, 30, 3), np.float32)
+    scores[1, :, 0] = scores[0, :, 0]
+    answers = [descbench.Answers.from_scores(each, "abc") for each in scores]
+    first, second = benches(run_of(*(judged_by("retrieval", str(id(a)), a, queries=["a"]) for a in answers)))[
+        0
+    ].main.entries
+    assert first.deviations == pytest.approx(second.deviations) and first.deviations.any()
+
+
+def test_the_terminal_obeys_no_markup_or_control_characters():
+    text = screen(result("[red]:smile:\x1b[2J\n", first_right(200)))
+    assert text.count(r"[red]:smile:\x1b[2J\n") == 3 and "\x1b" not in text

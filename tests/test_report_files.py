@@ -77,7 +77,24 @@ def test_the_page_works_offline_sorts_and_fits_a_phone(folder):
 
 
 @pytest.mark.parametrize(
-    "text", [*AWKWARD, "1. x", "- x", "# x", "_a_", "`a`", "&amp;", "a\\|b", "![a](b)", "~~a~~", "---"]
+    "text",
+    [
+        *AWKWARD,
+        "1. x",
+        "- x",
+        "# x",
+        "_a_",
+        "`a`",
+        "&amp;",
+        "a\\|b",
+        "![a](b)",
+        "~~a~~",
+        "---",
+        "[a]: b",
+        "[x] a",
+        "+",
+        "> a",
+    ],
 )
 def test_markdown_shows_text_as_it_is(text):
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])

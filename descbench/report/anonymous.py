@@ -50,5 +50,5 @@ def anonymous(run: Run) -> Run:
 
 
 def _without_quotes(result: Result) -> Result:
-    notes = [_QUOTED.sub("…", note) for note in result.data.notes]
+    notes = [_QUOTED.sub("...", note) for note in result.data.notes]
     return replace(result, data=replace(result.data, notes=notes))

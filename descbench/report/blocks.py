@@ -17,7 +17,7 @@ class Cell:
 
     text: str
     order: float | None = None
-    tone: Literal["", "best", "tied", "ahead", "behind", "ours"] = ""
+    tone: Literal["", "best", "tied", "ahead", "behind", "strong"] = ""
     detail: str = ""
 
     @property

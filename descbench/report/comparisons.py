@@ -143,12 +143,16 @@ class Bench:
         return Entry(sorted(results, key=lambda result: result.seed), self.metric, name, self.styles.get(name, 0))
 
     def _compare(self, condition: str, results: list[Result]) -> Comparison:
-        entries = []
-        for name, standing in contestants([result for result in results if result.status == "ok"]).items():
-            fullest = max(standing, key=lambda result: result.per_class or float("inf")).per_class
-            entries.append(self.entry(name, [result for result in standing if result.per_class == fullest]))
+        standing = contestants([result for result in results if result.status == "ok"])
+        entries = [self.entry(name, fullest(own)) for name, own in standing.items()]
         entries.sort(key=lambda entry: -entry.value)
         return Comparison(condition, entries, [result for result in results if result.status != "ok"])
+
+
+def fullest(results: Sequence[Result]) -> list[Result]:
+    """Those with the most training data, and not the other points of a learning curve."""
+    most = max(results, key=lambda result: result.per_class or float("inf")).per_class
+    return [result for result in results if result.per_class == most]
 
 
 def contestants(results: Sequence[Result]) -> dict[str, list[Result]]:
@@ -156,11 +160,13 @@ def contestants(results: Sequence[Result]) -> dict[str, list[Result]]:
     named: dict[str, list[Result]] = {}
     for sweep, points in grouped(results, lambda result: result.sweep.name if result.sweep else None).items():
         chosen = [result for result in points if result.sweep and result.sweep.chosen]
-        if sweep is not None and len({result.method for result in chosen}) > 1:
-            named[sweep] = chosen
+        if chosen:
+            # Seeds may choose differently, and then no one point's name fits.
+            winners = {result.method for result in fullest(chosen)}
+            named.setdefault(winners.pop() if len(winners) == 1 else str(sweep), chosen)
         else:
             # The same point may also have been run by its own name: that is no further seed.
-            named = grouped(chosen or points, lambda result: result.method) | named
+            named = grouped(points, lambda result: result.method) | named
     order = {id(result): place for place, result in enumerate(results)}
     return dict(sorted(named.items(), key=lambda item: order[id(item[1][0])]))
 

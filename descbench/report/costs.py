@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from descbench.report.blocks import Cell, Figure, Table
 from descbench.report.charts import Bars, Point, Scatter
 from descbench.report.comparisons import Bench, Entry, grouped
-from descbench.report.wording import heading, listing, metric_name, number, p_value
+from descbench.report.wording import heading, listing, metric_name, p_value, time_cell
 
 _NAMED_COLUMNS = 6
 _FRONT = "Bars are 95% intervals. Filled points form the Pareto front: no method is both cheaper and better."
@@ -57,7 +57,7 @@ def _stage_bars(bench: Bench, entries: list[Entry]) -> Bars:
         total = sum(ms for _, ms in times)
         for kind, ms in times:
             parts.setdefault(kind, [0.0] * len(entries))[place] += 100 * ms / total
-    totals = [f"{number(entry.workload.ms_per_image or 0)} ms" for entry in entries]
+    totals = [f"{time_cell(entry.workload.ms_per_image).text} ms" for entry in entries]
     return Bars(bench.title, "Share of the time (%)", [entry.name for entry in entries], parts, totals)
 
 

@@ -10,7 +10,7 @@ from descbench.evaluation.results import CLEAN, Result, Sweep
 from descbench.report import wording
 from descbench.report.blocks import Cell, Figure, Table
 from descbench.report.charts import Lines, Scale, Series
-from descbench.report.comparisons import Bench, Comparison, Entry, contestants, grouped
+from descbench.report.comparisons import Bench, Comparison, Entry, contestants, fullest, grouped
 from descbench.report.table import change, marked, marks_note
 from descbench.report.wording import heading, percent, share_cell, value_text
 from descbench.specs import Spec, parse_value
@@ -94,8 +94,7 @@ def sweeps(bench: Bench) -> dict[str, list[Entry]]:
     results = [result for result in _main_results(bench) if result.sweep and result.sweep.point]
     found = {}
     for name, swept in grouped(results, lambda result: _sweep(result).name).items():
-        fullest = max(swept, key=lambda result: result.per_class or float("inf")).per_class
-        points = grouped([result for result in swept if result.per_class == fullest], lambda result: result.method)
+        points = grouped(fullest(swept), lambda result: result.method)
         found[name] = [bench.entry(method, seeds) for method, seeds in points.items()]
     return found
 
@@ -120,10 +119,10 @@ def sweep_table(bench: Bench, points: Sequence[Entry]) -> Table:
         [
             *(_option_cell(_sweep(point.first).point.get(option)) for option in options),
             share_cell(validation(point)),
-            share_cell(point.value),
+            Cell(percent(point.value), point.value, "strong" if is_chosen(point) else ""),
             wording.total_operations_cell(point.workload),
             wording.time_cell(point.workload.ms_per_image),
-            Cell("chosen" * is_chosen(point), tone="best"),
+            Cell("chosen" * is_chosen(point), tone="strong"),
         ]
         for point in points
     ]

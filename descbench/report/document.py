@@ -20,8 +20,9 @@ def document(run: Run, *, labels: bool = True) -> Section:
     """Without `labels`, nothing names a class, a sample or a manifest's value."""
     found = benches(run)
     methods = dict.fromkeys(entry.name for bench in found for entry in bench.main.entries)
-    names = listing(list(methods), 3) if len(methods) <= 3 else f"{len(methods)} methods"
-    data = listing(list(dict.fromkeys(bench.results[0].dataset for bench in found)), 3)
+    datasets = list(dict.fromkeys(bench.results[0].dataset for bench in found))
+    names = listing(list(methods)) if len(methods) <= 3 else f"{len(methods)} methods"
+    data = datasets[0] if len(datasets) == 1 else f"{len(datasets)} data sets"
     blocks: list[Block] = [*section("Summary", _summary(found))] if len(found) > 1 else []
     for bench in found:
         blocks += section(bench.title, _bench(bench, labels))

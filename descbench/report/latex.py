@@ -83,14 +83,15 @@ def _table(block: Table, caption: str, notes: list[str]) -> str:
         r"\begin{table}[htbp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{caption}}}\smallskip",
-        rf"\begin{{tabular}}{{{alignment}}}",
+        # In a box, a table that is wider than the text stays centred.
+        rf"\makebox[\linewidth]{{\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         " & ".join(headers) + r" \\",
         r"\midrule",
         # The braces keep booktabs from reading a name's opening parenthesis as an option.
         *("{}" + " & ".join(map(_cell, row)) + r" \\" for row in block.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         *(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {note}}}" for note in notes),
         r"\end{table}",
     ]

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from descbench.report.blocks import Block, Figure, Section, Table, Text
 from descbench.text import printable
 
-# An underscore inside a word and a sign between spaces mean nothing to Markdown, and read better left alone.
-_MEANINGFUL = re.compile(r"[\\`*\[\]|$~#&]|<(?! )|(?<![^\W_])_|_(?![^\W_])|^[-+>=]")
+# Signs are escaped only where Markdown would act on them, so that hog[cells=6] and -8.8 also read well as plain text.
+_ANYWHERE = r"[\\`*|$~#&]|<(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=\])\("
+_AT_THE_START = r"^(?:>|[-+](?![\w.])|\[(?=.*\]:|[ xX]\]))"
+_MEANINGFUL = re.compile(f"{_ANYWHERE}|{_AT_THE_START}")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
@@ -36,7 +39,7 @@ def _paragraphs(block: Block, level: int, files: Mapping[int, str]) -> Iterator[
         bullet = "- " * (len(block.lines) > 1)
         yield "\n".join(bullet + escaped(line) for line in block.lines)
     elif isinstance(block, Figure) and id(block) in files:
-        yield f"![{escaped(block.caption.partition('. ')[0])}]({files[id(block)]})"
+        yield f"![{Path(files[id(block)]).stem}]({files[id(block)]})"
         yield escaped(block.caption)
 
 
@@ -45,6 +48,6 @@ def _table(table: Table) -> str:
     lines.append(["---:" if numeric else "---" for numeric in table.numeric])
     for row in table.rows:
         texts = [escaped(cell.line + cell.mark) for cell in row]
-        strong = [cell.tone in ("best", "tied", "ours") and cell.text for cell in row]
+        strong = [cell.tone in ("best", "tied", "strong") and cell.text for cell in row]
         lines.append([f"**{text}**" if bold else text for text, bold in zip(texts, strong, strict=True)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

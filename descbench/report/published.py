@@ -34,7 +34,7 @@ def beside_ours(bench: Bench) -> Table:
         return Table([], [])
     sources = _listed()["sources"]
     rows = [
-        [Cell(entry.name, tone="ours"), Cell(percent(score), score, "ours"), Cell("measured here"), Cell("")]
+        [Cell(entry.name, tone="strong"), Cell(percent(score), score, "strong"), Cell("measured here"), Cell("")]
         for entry in entries
         if (score := entry.mean(protocol["metric"])) is not None
     ]

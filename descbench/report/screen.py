@@ -18,7 +18,7 @@ from descbench.text import printable
 _GAP = 2
 _LEAST_NAME = 12
 _LEAST_WRAPPED = 20
-_STYLES = {"best": "bold", "tied": "bold", "note": "dim"}
+_STYLES = {"best": "bold", "tied": "bold", "strong": "bold", "note": "dim"}
 
 
 def show(block: Block, console: Console) -> None:

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
-from descbench.evaluation.results import CLEAN, Result, Run, StageCost
+from descbench.evaluation.results import CLEAN, Result, Run
 from descbench.evaluation.statistics import interval
 from descbench.report import wording
 from descbench.report.blocks import Cell, Table
@@ -148,7 +148,7 @@ def stages(entry: Entry) -> Table:
             wording.operations_cell(stage.ops_per_image),
             wording.time_cell(stage.ms_per_image),
             wording.seconds_cell(stage.fit_seconds),
-            Cell(_remarks(stage)),
+            Cell(remarks(stage.facts | stage.notes)),
         ]
         for stage in entry.workload.stages
     ]
@@ -156,8 +156,8 @@ def stages(entry: Entry) -> Table:
     return Table(["Stage", "Ops\n/image", "ms\n/image", "Fit\n(s)", "Chosen and noted"], rows, notes)
 
 
-def _remarks(stage: StageCost) -> str:
-    texts = {name: value_text(value, digits=3) for name, value in (stage.facts | stage.notes).items()}
+def remarks(values: dict[str, Any]) -> str:
+    texts = {name: value_text(value, digits=3) for name, value in values.items()}
     return ", ".join(f"{name.replace('_', ' ')}={text}" for name, text in texts.items() if len(text) <= _LONGEST_FACT)
 
 

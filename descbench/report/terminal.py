@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from rich.console import Console
 
-from descbench.evaluation.results import Run
+from descbench.evaluation.results import Run, StageCost
 from descbench.report import curves, table, verdict
 from descbench.report.blocks import Block, Cell, Section, Table, Text, section
 from descbench.report.comparisons import Bench, Comparison, benches
 from descbench.report.screen import show
-from descbench.report.wording import number
+from descbench.report.wording import time_cell
 
 FULL_CONDITIONS = 2
 """Up to this many further conditions get a verdict and a table of their own."""
@@ -60,18 +60,21 @@ def _robustness(bench: Bench) -> list[Block]:
 
 def _stages(comparison: Comparison) -> list[Block]:
     if len(comparison.entries) > FULL_METHODS:
-        rows = []
-        for entry in comparison.entries:
-            times = {stage.stage: stage.ms_per_image for stage in entry.workload.stages if stage.ms_per_image}
-            slowest = sorted(times, key=lambda stage: -times[stage])[:3]
-            rows.append([Cell(entry.name), Cell(", ".join(f"{s} {number(round(times[s], 3))}" for s in slowest))])
-        note = "The report has every stage, with what it chose and noted."
-        return [Table(["Method", "Slowest stages, ms an image"], rows, [note])]
+        rows = [[Cell(entry.name), Cell(_in_brief(entry.workload.stages))] for entry in comparison.entries]
+        note = "The report has every stage, with what its fit chose."
+        return [Table(["Method", "Slowest stages, in ms an image; what stages noted"], rows, [note])]
     tables = [(entry.name, table.stages(entry)) for entry in comparison.entries if entry.workload.stages]
     rows = [
         row
         for name, stages in tables
-        for row in ([Cell(name, tone="best")], *([Cell(f"  {first.text}"), *rest] for first, *rest in stages.rows))
+        for row in ([Cell(name, tone="strong")], *([Cell(f"  {first.text}"), *rest] for first, *rest in stages.rows))
     ]
     notes = list(dict.fromkeys(note for _, stages in tables for note in stages.notes))
     return [Table(stages.headers, rows, notes) for _, stages in tables[:1]]
+
+
+def _in_brief(stages: list[StageCost]) -> str:
+    slowest = sorted(stages, key=lambda stage: -(stage.ms_per_image or 0))[:3]
+    times = ", ".join(f"{stage.stage} {time_cell(stage.ms_per_image).text}" for stage in slowest)
+    noted = {stage.stage: {name: value for name, value in stage.notes.items() if value} for stage in stages}
+    return "; ".join([times, *(f"{stage}: {table.remarks(notes)}" for stage, notes in noted.items() if notes)])

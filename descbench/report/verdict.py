@@ -129,19 +129,18 @@ def _bargain(comparison: Comparison) -> list[str]:
 
 
 def _confounds(best: Entry, rivals: list[Entry]) -> list[str]:
-    return [
-        f"{best.name} differs from {listing([rival.name for rival in alike])} in more than the descriptor: "
-        f"in {listing(parts, 9)}."
-        for parts, alike in grouped(rivals, lambda rival: differences(best, rival)).items()
-        if parts and any(_descriptors(best) != _descriptors(rival) for rival in alike)
-    ] + [
-        f"{best.name} and {rival.name} use the same descriptor; they differ in {listing(parts, 9)}."
-        for rival in rivals[:1]
-        if (parts := differences(best, rival)) and _descriptors(best) == _descriptors(rival) != set()
-    ]
+    sentences = []
+    kinds = grouped(
+        rivals, lambda rival: (_descriptors(rival) == _descriptors(best) != set(), _differences(best, rival))
+    )
+    for (same_descriptor, parts), alike in kinds.items():
+        names = listing([rival.name for rival in alike])
+        how = "not in the descriptor, but" if same_descriptor else "in more than the descriptor:"
+        sentences += [f"{best.name} differs from {names} {how} in {listing(parts, 9)}."] * bool(parts)
+    return sentences
 
 
-def differences(first: Entry, second: Entry) -> tuple[str, ...]:
+def _differences(first: Entry, second: Entry) -> tuple[str, ...]:
     """The parts other than the descriptor in which two methods differ."""
     one, other = _parts(first), _parts(second)
     return tuple(part for part in one if one[part] != other[part])
