@@ -146,6 +146,8 @@ def require_finite(values: Array) -> None:
 
 def require_plain_state(stage: Any) -> None:
     """Refuse a fit that left state where the cache, the workers and model files would lose it."""
+    for copy in getattr(stage, "copies_", ()):
+        require_plain_state(copy)
     memos = {name for owner in type(stage).__mro__ for name, v in vars(owner).items() if isinstance(v, cached_property)}
     for name in vars(stage).keys() - stage.__getstate__().keys() - memos:
         raise ValueError(

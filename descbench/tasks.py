@@ -25,6 +25,7 @@ class Task(Plugin):
     """The metrics that a run may go by, the default first. Each lies between 0 and 1, and higher is better."""
     default_reader: ClassVar[str | None] = None
     """The reader that fits a plain character method to this task; None if it needs none."""
+    scores_boxes: ClassVar[bool] = False
 
     def pose(self, split: Split) -> Split:
         """The split as methods get it, for instance with a lexicon on each test sample."""
@@ -90,6 +91,8 @@ class Condition(Plugin):
     kind = "condition"
     suite: ClassVar[tuple[str, ...]] = ()
     """This condition's part in `--condition suite`, in the form users type, such as "blur[sigma=1,2,4]"."""
+    moves_text: ClassVar[bool] = False
+    """True if text ends up elsewhere in the picture, which rules the condition out for a task that scores boxes."""
 
     def apply(self, sample: Sample, rng: np.random.Generator, task: str) -> Pixels:
         raise NotImplementedError

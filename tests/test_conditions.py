@@ -146,7 +146,8 @@ def test_scenes_keep_their_boxes_or_are_refused(name):
     scene = np.zeros((120, 160, 3), np.uint8)
     if SUITE[name].name in GEOMETRIC:
         with pytest.raises(descbench.InputError, match="labelled boxes"):
-            damage(name, scene, "detection")
+            resolve_conditions([name], scores_boxes=True)
+        assert name not in resolve_conditions(["suite"], scores_boxes=True)
     else:
         assert damage(name, scene, "detection").shape == scene.shape
 

@@ -102,3 +102,11 @@ def test_the_reject_threshold_holds_its_error_rate_on_new_samples():
     threshold = reject_threshold(validation.answers.score, validation.correct, 0.1)
     assert 1 - fresh.correct[fresh.answers.score >= threshold].mean() == pytest.approx(0.1, abs=0.02)
     assert reject_threshold(np.ones(50), np.arange(50) < 40, 0.1) is None
+
+
+def test_predict_lists_every_unreadable_image(tmp_path):
+    (tmp_path / "broken.png").write_text("not a picture")
+    with pytest.raises(descbench.InputError, match=r"(?s)2 images cannot be read.*broken\.png.*missing\.png"):
+        descbench.predict(
+            descbench.fit("pixels", shape_samples(2)), [tmp_path / "broken.png", tmp_path / "missing.png"]
+        )

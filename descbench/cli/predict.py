@@ -31,16 +31,17 @@ def command(
     """Classify crops with a saved model."""
     from descbench.data.loading import image_samples
     from descbench.modelfile import load_model
-    from descbench.using import posed_for
+    from descbench.using import listing_unreadable, posed_for
 
     load_plugins(plugin)
     loaded = load_model(model)
     samples = posed_for(loaded, image_samples(images), lexicon)
-    if jobs or len(samples) >= _MANY_IMAGES:
-        with working(jobs, no_cache=True) as engine:
-            answers = loaded.predict(samples, engine.runner(loaded.recipe.name))
-    else:
-        answers = loaded.predict(samples)
+    with listing_unreadable(samples):
+        if jobs or len(samples) >= _MANY_IMAGES:
+            with working(jobs, no_cache=True) as engine:
+                answers = loaded.predict(samples, engine.runner(loaded.recipe.name))
+        else:
+            answers = loaded.predict(samples)
     records = _records([sample.id for sample in samples], answers, top, loaded.reject_below)
     if as_json:
         print_json(records)

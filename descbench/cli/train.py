@@ -67,7 +67,7 @@ def _summary(model: "Model", out: Path) -> list[str]:
     about = model.about
     lines = [
         f"Saved {model.recipe.name} to {out} ({out.stat().st_size / 1e6:.2f} MB).",
-        f"Trained on {about['n_train']:,} samples of {about['trained_on']}. {about['rows']}",
+        about["rows"],
     ]
     if validation := about.get("validation"):
         metric, value = next(iter(validation.items()))

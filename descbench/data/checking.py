@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from descbench.arrays import Pixels
 from descbench.data import pixels
+from descbench.data.auditing import counted
 from descbench.data.dataset import Part
 from descbench.data.files import FileSource, UnreadableError
+from descbench.errors import InputError
 from descbench.hashing import digest
 from descbench.samples import ArraySource, Sample
 
@@ -36,6 +38,11 @@ def check(part: Part, cache: Cache | None = None) -> Checked:
     identity = {sample: verdict for sample, verdict in verdicts.items() if not verdict.startswith(_PROBLEM)}
     problems = [f"{_named(s, part)}: {verdicts[s][1:]}" for s in part.samples if s not in identity]
     return Checked(replace(part, samples=[s for s in part.samples if s in identity]), identity, problems)
+
+
+def refusal(problems: Sequence[str], remedy: str) -> InputError:
+    listing = "\n  ".join([f"{counted(len(problems), 'image')} cannot be read:", *problems])
+    return InputError(f"{listing}\n{remedy}")
 
 
 def _named(sample: Sample, part: Part) -> str:

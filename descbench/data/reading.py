@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from descbench.data.auditing import audit, counted
-from descbench.data.checking import check
+from descbench.data.checking import check, refusal
 from descbench.data.choosing import Choice
 from descbench.data.dataset import Dataset, Part
 from descbench.data.split import Fold, Split
@@ -53,8 +53,7 @@ class Reading:
     def finish(self) -> None:
         """Stop for the unreadable images of all parts at once."""
         if self.problems and not self.skip_unreadable:
-            listing = "\n  ".join([f"{counted(len(self.problems), 'image')} cannot be read:", *self.problems])
-            raise InputError(f"{listing}\nRepair or remove them, or leave them out with --skip-unreadable.")
+            raise refusal(self.problems, "Repair or remove them, or leave them out with --skip-unreadable.")
         for each in self.loaded.values():
             if not each.part.samples:
                 first = f" The first problem is {self.problems[0]}." if self.problems else ""

@@ -6,27 +6,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from descbench.arrays import Pixels
+from descbench.errors import InputError
 from descbench.evaluation.results import CLEAN
 from descbench.hashing import digest, keyed_rng
 from descbench.meter import charged_to
 from descbench.registry import registry
-from descbench.samples import Sample
+from descbench.samples import ArraySource, Sample
 from descbench.specs import Spec
 from descbench.tasks import Condition
 
 SUITE = "suite"
 
 
-def resolve_conditions(texts: Sequence[str]) -> dict[str, Condition | None]:
+def resolve_conditions(texts: Sequence[str], scores_boxes: bool = False) -> dict[str, Condition | None]:
     """Each condition by the name that results give it. Clean crops always come first, as the point of comparison."""
     resolved: dict[str, Condition | None] = {CLEAN: None}
     for text in texts:
         if text == SUITE:
-            names = registry().entries("condition")
-            resolved |= resolve_conditions([part for name in names for part in registry().get("condition", name).suite])
+            known = [registry().get("condition", name) for name in registry().entries("condition")]
+            resolved |= resolve_conditions([p for c in known if not (scores_boxes and c.moves_text) for p in c.suite])
         elif text != CLEAN:
             points = Spec.parse(text).points()
             resolved |= {str(point): registry().create("condition", point.name, **point.values) for point in points}
+    if scores_boxes and (moving := [name for name, each in resolved.items() if each and each.moves_text]):
+        raise InputError(f"The condition {moving[0]} would move the text away from its labelled boxes. Leave it out.")
     return resolved
 
 
@@ -39,9 +42,10 @@ class _Damaged:
     digest: str
 
     def load(self) -> Pixels:
-        rng = keyed_rng(self.seed, self.condition.name, self.sample.pixels())
+        sample = replace(self.sample, source=ArraySource(self.sample.source.load()))
+        rng = keyed_rng(self.seed, self.condition.name, sample.pixels())
         with charged_to(None), charged_to(f"condition {self.condition.name}"):
-            return self.condition.apply(self.sample, rng, self.task)
+            return self.condition.apply(sample, rng, self.task)
 
 
 def under(condition: Condition | None, samples: Sequence[Sample], seed: int, task: str) -> Sequence[Sample]:

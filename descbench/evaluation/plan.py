@@ -56,7 +56,7 @@ def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = 
     """`given` holds data that is in memory already, by the name that the study uses for it."""
     if not study.all_methods():
         raise InputError("Name at least one method, as in: descbench run hog pixels. `descbench list` shows them all.")
-    conditions = resolve_conditions(study.conditions)
+    resolve_conditions(study.conditions)
     models = {name: load_model(name) for name in study.all_methods() if is_model_path(name)}
     # Reading data may take a while, so methods are checked first, except those that only a task's reader completes.
     trial = {name: _trial(name, study, models) for name in study.all_methods()}
@@ -76,6 +76,7 @@ def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = 
         task = create_task(choice.task or study.task or split.task, choice.lexicon or study.lexicon)
         methods = {name: entrants_for(name, study, models, task) for name in trial}
         split = task.pose(replace(split, name=choice.title or split.name))
+        conditions = resolve_conditions(study.conditions, task.scores_boxes)
         contest = Contest(split, task, chosen_metric(task, study.metric), methods, conditions)
         _require_sense(contest)
         contests.append(contest)

@@ -14,12 +14,12 @@ class Loose(descbench.Condition):
 
     name = "loose"
     suite = ("loose[margin=0.1,0.25]",)
+    moves_text = True
     margin: float = descbench.param(
         0.2, "Added on each side, as a share of a character's width and height, or of a word's height.", ge=0, le=2
     )
 
     def apply(self, sample: descbench.Sample, rng: np.random.Generator, task: str) -> descbench.Pixels:
-        canvas.refuse_scenes(self, task)
         return _reboxed(sample, task, self.margin * np.array([-1, -1, 1, 1]))
 
 
@@ -28,12 +28,12 @@ class Shift(descbench.Condition):
 
     name = "shift"
     suite = ("shift[distance=0.1,0.2]",)
+    moves_text = True
     distance: float = descbench.param(
         0.15, "As a share of a character's width and height, or of a word's height.", ge=0, le=1
     )
 
     def apply(self, sample: descbench.Sample, rng: np.random.Generator, task: str) -> descbench.Pixels:
-        canvas.refuse_scenes(self, task)
         direction = rng.uniform(0, 2 * np.pi)
         return _reboxed(sample, task, self.distance * np.array([np.cos(direction), np.sin(direction)] * 2))
 

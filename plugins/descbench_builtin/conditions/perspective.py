@@ -16,10 +16,10 @@ class Perspective(descbench.Condition):
 
     name = "perspective"
     suite = ("perspective[angle=30,45,60]",)
+    moves_text = True
     angle: float = descbench.param(45.0, "Degrees between the line of sight and the surface's normal.", ge=0, le=65)
 
     def apply(self, sample: descbench.Sample, rng: np.random.Generator, task: str) -> descbench.Pixels:
-        canvas.refuse_scenes(self, task)
         crop = sample.pixels()
         # A word tilts about its upright axis, as a shop sign does; about any other, its line would leave the level.
         direction = math.pi * int(rng.integers(2)) if task == "words" else rng.uniform(0, 2 * math.pi)

@@ -17,12 +17,12 @@ class Rotate(descbench.Condition):
 
     name = "rotate"
     suite = ("rotate[angle=15,30,45,90,180]", "rotate")
+    moves_text = True
     angle: float | None = descbench.param(
         None, "Degrees, anticlockwise; none draws a uniform angle for each crop.", ge=-360, le=360
     )
 
     def apply(self, sample: descbench.Sample, rng: np.random.Generator, task: str) -> descbench.Pixels:
-        canvas.refuse_scenes(self, task)
         radians = math.radians(rng.uniform(0, 360) if self.angle is None else self.angle)
         picture, side = _bordered_word(sample.pixels()) if task == "words" else _stretched(sample.pixels())
         width, height = canvas.size_of(picture)

@@ -22,14 +22,6 @@ def size_of(picture: descbench.Array) -> tuple[int, int]:
     return picture.shape[1], picture.shape[0]
 
 
-def refuse_scenes(condition: descbench.Condition, task: str) -> None:
-    if task == "detection":
-        raise descbench.InputError(
-            f"The condition {condition.name} would move a scene's text away from its labelled boxes. "
-            "For detection, use blur, noise, low-resolution, jpeg, light or invert."
-        )
-
-
 def resized(picture: descbench.Array, size: tuple[int, int]) -> descbench.Array:
     """Bicubic, and filtered where it shrinks. Takes pixels, or one plane of float32."""
     from PIL import Image

@@ -1,6 +1,6 @@
 """Finding the words in whole scenes.
 
-A sample's true boxes are `extra["boxes"]` and an answer's are its detail; both are lists that begin x, y, width, height.
+A sample's true boxes are `extra["boxes"]` and an answer's are its detail; each box begins x, y, width, height.
 The area match is that of Lucas et al. (ICDAR 2003): each box earns its best match with a box of the other side.
 """
 
@@ -25,6 +25,7 @@ class Detection(descbench.Task):
     """Put a box around each word of a scene."""
 
     name = "detection"
+    scores_boxes = True
     metrics = ("f_score", "precision", "recall", "f_score_iou", "precision_iou", "recall_iou", "f_score_by_scene")
 
     def pose(self, split: Split) -> Split:
