@@ -40,7 +40,7 @@ class Icdar2003Words(PublicWords):
                     {"lexicon": lexicon, "characters": _cut(word)},
                 )
                 samples.append(Sample(name, source, word.text, scene.group, word.window, extra))
-        standard = "ICDAR03-Word" if len(samples) == _COUNTS[part] and self.distractors == 50 else None
+        standard = "ICDAR03-50" if len(samples) == _COUNTS[part] and self.distractors == 50 else None
         note = f"The lexicons of {self.name} follow Wang et al.'s construction, but their distractors are another draw."
         return Part(samples, f"the words of {ORIGINS[part]}", ORIGINS[part], standard, [note])
 

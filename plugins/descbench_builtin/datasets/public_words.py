@@ -45,7 +45,7 @@ class Ic03(_ListedWords):
         (),
         "ICDAR 2003's alphanumeric test words of three or more characters",
         icdar2003_format.ORIGINS["test"],
-        "ICDAR03-Word",
+        "ICDAR03-50",
         ["The manifest of ic03-860 does not say which words share a scene, so intervals treat them as independent."],
     )
 
@@ -67,6 +67,6 @@ class SvtPerspective(_ListedWords):
         (),
         "SVT-Perspective's words, with the labels of Long and Yao (2020)",
         svt_format.ORIGINS["test"],
-        "SVT-Perspective",
+        None,
         ["SVT-Perspective's lexicons here are not the published ones: each is the true word and 49 drawn from SVT's."],
     )

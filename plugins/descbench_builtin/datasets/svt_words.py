@@ -28,4 +28,4 @@ class SvtWords(PublicWords):
             for number, word in enumerate(scene.words, 1):
                 samples.append(Sample(f"{scene.image}#{number}", source, word.text, scene.group, word.box, extra))
         origin = svt_format.ORIGINS[part]
-        return Part(samples, f"the words of {origin}", origin, "SVT-Word" if len(samples) == _COUNTS[part] else None)
+        return Part(samples, f"the words of {origin}", origin, "SVT-50" if len(samples) == _COUNTS[part] else None)

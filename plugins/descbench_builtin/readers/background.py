@@ -51,7 +51,7 @@ def clutter(rng: np.random.Generator, width: int, height: int) -> Pixels:
         thickness = int(rng.choice([1, 2, height]))
         cv2.line(picture, (middle - reach).astype(int), (middle + reach).astype(int), rng.uniform(0, 255), thickness)
     picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.5)) + rng.normal(0, rng.uniform(0, 6), picture.shape)
-    return np.clip(picture, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(picture, 0, 255), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)

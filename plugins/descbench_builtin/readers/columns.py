@@ -114,7 +114,7 @@ class Columns(descbench.Reader):
 
     def _folded(self, probabilities: Floats) -> Floats:
         """With each letter's cases summed."""
-        return np.hstack([probabilities[:, :-2] @ self._alphabet.folding, probabilities[:, -2:]])
+        return np.hstack([self._alphabet.folded(probabilities[:, :-2]), probabilities[:, -2:]])
 
     def _likeliest(self, folded: Floats) -> tuple[Array, Array]:
         """The letters on the path of each column's best class, and each one's highest probability."""
@@ -126,7 +126,7 @@ class Columns(descbench.Reader):
     def _spell(self, poses: Sequence[Floats], lexicon: Lexicon) -> tuple[str, float]:
         """The text, and the geometric mean of its letters' probabilities."""
         alphabet, prior = self._alphabet, _LETTER_PRIOR * (lexicon is not None)
-        tables = [(alphabet.membership.T @ pose[:, :-2].T, pose[:, -1].copy()) for pose in poses]
+        tables = [(alphabet.table(pose[:, :-2]), pose[:, -1].copy()) for pose in poses]
 
         def score(trie: Trie) -> Array:
             pooled, best = np.zeros(len(trie.shared)), 0.0

@@ -45,7 +45,7 @@ def forward(
     layers: Sequence[Layer], weights: Sequence[Floats], cells: Floats, live: Array
 ) -> list[tuple[Floats, Floats]]:
     """Each layer's input patches and output. The last output, (columns, 1, classes), holds logits."""
-    trace = []
+    trace: list[tuple[Floats, Floats]] = []
     for layer, matrix in zip(layers, weights, strict=True):
         patches = _patches(cells, layer.rows, layer.stride)
         cells = (patches @ matrix).reshape(len(cells), -1, layer.channels)

@@ -1,6 +1,6 @@
 """Turning a decoder's scores for words into one answer: from a word list, for a pattern, or freely.
 
-A decoder sees a word as columns of a table of probabilities. An alphabet's table has a column for each class, each
+A decoder sees a word as codes, which index the rows of a table of probabilities. There is a code for each class, each
 letter in either case, each slot of a pattern, and one for all letters that it does not know.
 """
 
@@ -33,7 +33,7 @@ class Trie:
 
     @staticmethod
     def of(spellings: Sequence[str]) -> Trie:
-        """Each character's code point is a column of the table."""
+        """Each character's code point is a row of the table."""
         from rapidfuzz.distance import Prefix
 
         letters = np.frombuffer("".join(spellings).encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.int64)
@@ -60,18 +60,24 @@ class Alphabet:
     def letters(self) -> list[str]:
         return sorted({label.lower() for label in self.classes})
 
-    @cached_property
-    def membership(self) -> Floats:
-        """(classes, columns): multiplying class probabilities by this gives the table."""
-        columns = [[label.lower() == letter for label in self.classes] for letter in self.letters]
-        columns += [[fits(slot, label) for label in self.classes] for slot in SLOTS]
-        count = len(self.classes)
-        return np.vstack([np.eye(count), *columns, np.full(count, _UNKNOWN)]).T.astype(np.float32)
+    def folded(self, probabilities: Floats) -> Floats:
+        """(n, classes) to (n, letters), by summing each letter's cases."""
+        order, starts = self._cases
+        return np.add.reduceat(probabilities[:, order], starts, axis=1)
 
-    @property
-    def folding(self) -> Floats:
-        """(classes, letters): the part of `membership` that sums each letter's cases."""
-        return self.membership[:, len(self.classes) :][:, : len(self.letters)]
+    def table(self, probabilities: Floats) -> Floats:
+        """(n, classes) to (codes, n)."""
+        return np.hstack([probabilities, self.folded(probabilities), probabilities @ self._slots]).T.copy()
+
+    @cached_property
+    def _cases(self) -> tuple[Array, Array]:
+        lowered = np.array([label.lower() for label in self.classes], object)
+        order = np.argsort(lowered, kind="stable")
+        return order, np.unique(lowered[order], return_index=True)[1]
+
+    @cached_property
+    def _slots(self) -> Floats:
+        return np.array([[*(fits(slot, label) for slot in SLOTS), _UNKNOWN] for label in self.classes], np.float32)
 
     @cached_property
     def _codes(self) -> dict[str, str]:
@@ -81,7 +87,7 @@ class Alphabet:
         return chr(len(self.classes) + len(self.letters) + SLOTS.index(slot))
 
     def in_any_case(self, word: str) -> str:
-        """The columns of a word as it is seen. Unknown letters lose their accents; unknown punctuation is left out."""
+        """The codes of a word as it is seen. Unknown letters lose their accents; unknown punctuation is left out."""
         return self._directed(word.translate(self._translation))
 
     def in_its_case(self, word: str) -> str:
@@ -94,7 +100,7 @@ class Alphabet:
 
     @cached_property
     def _translation(self) -> _Translation:
-        return _Translation(self._codes, chr(self.membership.shape[1] - 1))
+        return _Translation(self._codes, chr(len(self.classes) + len(self.letters) + len(SLOTS)))
 
 
 class _Translation(dict[int, str]):
@@ -138,9 +144,10 @@ class Speller:
             beam = [texts[index] for index in np.argsort(-scores, kind="stable")[:_BEAM]]
         return beam[0]
 
-    def likely_lengths(self, longest: int, count: int) -> list[int]:
+    def free_texts(self, longest: int) -> list[str]:
+        """The best text of each of the two likeliest lengths."""
         scores = self._scores([self.alphabet.slot("?") * length for length in range(1, longest + 1)])
-        return [int(index) + 1 for index in np.argsort(-scores, kind="stable")[:count]]
+        return [self.fitting("?" * (int(index) + 1)) for index in np.argsort(-scores, kind="stable")[:2]]
 
     def _scores(self, spellings: Sequence[str]) -> Array:
         return self.score(Trie.of(spellings))

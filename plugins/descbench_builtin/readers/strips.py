@@ -83,7 +83,7 @@ def _describe(strip: Floats, out: Floats) -> None:
     columns = len(out)
     magnitude, position = np.empty_like(strip), np.empty_like(strip)
     votes = np.empty((ROWS, columns, BINS), np.float32)
-    polar_gradient(strip, np.int64(BINS), np.bool_(False), magnitude, position)
+    polar_gradient(strip, out.shape[2] - 4, False, magnitude, position)
     pool_votes(magnitude, position, votes)
     energy, shade, polarity = np.zeros(columns), np.zeros(columns), 0.0
     for column in range(columns):

@@ -11,7 +11,7 @@ import numpy as np
 
 import descbench
 from descbench import Array, Pixels
-from descbench_builtin.readers.strips import shrunk
+from descbench_builtin.readers.strips import box_pose, shrunk
 
 _AREA = 80 * 80
 _POINTS = 1200
@@ -52,6 +52,20 @@ def text_line(pixels: Pixels) -> Line:
     x, y = turn.T @ [inside.min() + inside.max(), top + bottom] * scale / 2
     descbench.count(40 * small.size + 4 * len(chosen) * len(_ANGLES))
     return Line(x, y, (np.ptp(inside) + 2) * scale, (bottom - top + 2) * scale, angle)
+
+
+def straightened(pixels: Pixels, line: Line, rows: int) -> Pixels:
+    """The line with a margin, level and `rows` pixels high."""
+    import cv2
+
+    length, height = line.length + 0.3 * line.height, 1.2 * line.height
+    # Warping does not average, so it keeps the picture's own scale unless that is smaller.
+    size = np.maximum(np.array([length, height]) * max(rows / height, 1), 1).round().astype(int)
+    pose = box_pose(line.x, line.y, length, height, line.angle)
+    steps = 2 * pose[:, 1:3] / size
+    matrix = np.column_stack([steps, pose[:, 0] - pose[:, 1] - pose[:, 2] + steps.sum(axis=1) / 2 - 0.5])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(pixels, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
 
 def _sharpness(points: Array, weights: Array) -> Array:
