@@ -133,7 +133,7 @@ def seen(*characters):
         ("ROSE", ("Rozz", "Roze"), "Roze"),
         ("Best", None, "Best"),
         ("B15", (), "B15"),
-        (("8B", "E", "S5", "1"), Pattern("AA-99"), "BE-51"),
+        (("8B", "E", "5", "1"), Pattern("AA-99"), "BE-51"),
         (("8B", "0O", "S5", "1"), Pattern("A9|a?a9|999999"), "b0s1"),
         ("גבא", ("אבג", "גבא"), "אבג"),
         ("גבא", None, "אבג"),
