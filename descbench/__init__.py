@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from descbench.estimator import Estimator
     from descbench.latency import bench
     from descbench.modelfile import load_model, save_model
+    from descbench.reading import read
     from descbench.using import predict
 
 __version__ = "0.1.0"
@@ -100,6 +101,7 @@ __all__ = [
     "predict",
     "read_manifest",
     "read_table",
+    "read",
     "register",
     "save_model",
     "train",
@@ -115,6 +117,7 @@ _ON_DEMAND = {
     "describe": "api",
     "load_model": "modelfile",
     "predict": "using",
+    "read": "reading",
     "save_model": "modelfile",
     "train": "api",
 }

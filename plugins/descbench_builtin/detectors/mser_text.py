@@ -5,10 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 import descbench
-from descbench import Array, Pixels
 from descbench_builtin.detectors.scene_words import Scale, WordDetector, near
-from descbench_builtin.numerics.box_matching import best_apart
-from descbench_builtin.numerics.characters import MIN_INK, ON_EDGES, Characters, could_be_characters, measure
+from descbench_builtin.numerics.characters import MIN_INK, Characters, could_be_characters, measure
 from descbench_builtin.numerics.extremal_regions import stable_regions
 
 # Grey, red against green, and yellow against blue; the last column is an offset.
@@ -29,16 +27,10 @@ class MserText(WordDetector):
         edges, parts = near(scale.edges > 0), []
         for weights in _CHANNELS if self.colour else _CHANNELS[:1]:
             descbench.count(scale.picture.size)
-            plane = np.asarray(cv2.transform(scale.picture, weights[None]))
+            plane = np.asarray(cv2.transform(scale.picture, weights[None]), np.uint8)
             regions = stable_regions(plane, self.delta, MIN_INK, max_variation=self.max_variation)
             sized = could_be_characters(regions.boxes, regions.areas, plane.shape)
-            dark, light = sized & regions.dark, sized & ~regions.dark
-            parts.append(_sharpest(scale.picture, plane, edges, regions.boxes[dark], regions.levels[dark]))
-            parts.append(_sharpest(scale.picture, ~plane, edges, regions.boxes[light], 255 - regions.levels[light]))
+            for dark, side, levels in ((True, plane, regions.levels), (False, ~plane, 255 - regions.levels)):
+                chosen = sized & (regions.dark == dark)
+                parts.append(measure(scale.picture, side, edges, regions.boxes[chosen], levels[chosen]).sharpest())
         return Characters.join(parts)
-
-
-def _sharpest(picture: Pixels, plane: Pixels, edges: Pixels, boxes: Array, levels: Array) -> Characters:
-    """Of nested regions, those whose outline follows the edges best."""
-    found = measure(picture, plane, edges, boxes, levels)
-    return found.take(best_apart(found.boxes, found.traits[:, ON_EDGES], 0.5, iou=True))

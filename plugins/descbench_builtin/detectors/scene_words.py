@@ -39,7 +39,7 @@ class WordDetector(descbench.Detector):
     rise: float = descbench.param(0.5, "Largest vertical offset of siblings, in heights of the taller.", gt=0, le=2)
     colour_difference: float = descbench.param(100.0, "Largest RGB distance between siblings, of 255 a side.", gt=0)
     min_characters: int = descbench.param(1, "Fewest characters in a line. Yi and Tian ask for 3.", ge=1, le=20)
-    threshold: float = descbench.param(0.5, "Lowest score of a word that is kept.", ge=0, le=1)
+    threshold: float = descbench.param(0.45, "Lowest score of a word that is kept.", ge=0, le=1)
 
     def characters(self, scale: Scale) -> Characters:
         raise NotImplementedError

@@ -33,19 +33,20 @@ def intersection_over_union(first: Array, second: Array) -> Array:
     return np.asarray(common / np.maximum(areas(first)[:, None] + areas(second) - common, 1e-12))
 
 
-def best_apart(boxes: Array, scores: Array, overlap: float, iou: bool = False) -> Ints:
+def best_apart(boxes: Array, scores: Array, overlap: float, alike: bool = False) -> Ints:
     """Indices, best first, without any box that shares more than `overlap` with a better one that is kept.
 
-    The share is of the smaller box's area, or with `iou` of the union.
+    The share is of the smaller box's area. With `alike` it is of the lesser width times the greater height, so that a
+    frame does not displace the characters inside it.
     """
     order = np.argsort(-scores, kind="stable")
     ranked, dropped = np.ascontiguousarray(boxes[order], np.float64), np.zeros(len(boxes), bool)
-    _suppress(ranked, float(overlap), iou, dropped)
+    _suppress(ranked, float(overlap), alike, dropped)
     return order[~dropped]
 
 
 @descbench.kernel
-def _suppress(boxes: Array, overlap: float, iou: bool, dropped: Array) -> None:
+def _suppress(boxes: Array, overlap: float, alike: bool, dropped: Array) -> None:
     for one in range(len(boxes)):
         if dropped[one]:
             continue
@@ -53,8 +54,9 @@ def _suppress(boxes: Array, overlap: float, iou: bool, dropped: Array) -> None:
         for other in range(one + 1, len(boxes)):
             across = min(x + width, boxes[other, 0] + boxes[other, 2]) - max(x, boxes[other, 0])
             down = min(y + height, boxes[other, 1] + boxes[other, 3]) - max(y, boxes[other, 1])
-            common, area = max(across, 0.0) * max(down, 0.0), boxes[other, 2] * boxes[other, 3]
-            dropped[other] |= common > overlap * (width * height + area - common if iou else min(width * height, area))
+            smaller = min(width * height, boxes[other, 2] * boxes[other, 3])
+            whole = min(width, boxes[other, 2]) * max(height, boxes[other, 3]) if alike else smaller
+            dropped[other] |= max(across, 0.0) * max(down, 0.0) > overlap * whole
 
 
 def _span(first: Array, second: Array, axis: int, common: bool) -> Array:

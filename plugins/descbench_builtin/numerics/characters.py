@@ -12,11 +12,14 @@ import numpy as np
 
 import descbench
 from descbench import Array, Floats, Ints, Pixels
+from descbench_builtin.numerics.box_matching import best_apart
 
 MIN_HEIGHT = 6
 MIN_INK = 9
 """Both in pixels of the scale at which a character is found."""
 _MIN_ON_EDGES = 0.5
+_MOST_CANDIDATES = 5000
+"""A page of print has no more; noise does, and the time of later steps grows faster than their number."""
 GRID = 5
 (
     FILL,
@@ -50,6 +53,10 @@ class Characters:
     def take(self, chosen: Array) -> Characters:
         return Characters(self.boxes[chosen], self.traits[chosen], self.layers[chosen])
 
+    def sharpest(self) -> Characters:
+        """Of those in one place, the one whose outline follows the edges best, and of equals the widest."""
+        return self.take(best_apart(self.boxes, self.traits[:, ON_EDGES] + 1e-5 * self.boxes[:, 2], 0.6, alike=True))
+
     @staticmethod
     def join(parts: Sequence[Characters]) -> Characters:
         """All of them, each part as a layer of its own."""
@@ -73,9 +80,10 @@ def measure(picture: Pixels, plane: Pixels, edges: Pixels, boxes: Array, levels:
 
     `edges` is 1 near any edge and 2 near those of the plane's own layer.
     """
-    boxes = np.ascontiguousarray(boxes, np.int64)
+    tallest = np.sort(np.argsort(-boxes[:, 3], kind="stable")[:_MOST_CANDIDATES])
+    boxes, levels = boxes[tallest].astype(np.int64), levels[tallest].astype(np.int64)
     traits = np.zeros((len(boxes), N_TRAITS), np.float32)
-    _measure(picture, plane, edges, boxes, np.asarray(levels, np.int64), traits)
+    _measure(picture, plane, edges, boxes, levels, traits)
     descbench.count(12 * int(boxes[:, 2] @ boxes[:, 3]))
     measured = Characters(boxes.astype(np.float32), traits, np.zeros(len(boxes), np.int64))
     return measured.take(traits[:, ON_EDGES] >= _MIN_ON_EDGES)

@@ -12,6 +12,8 @@ from descbench import Array, Floats, Ints, Pixels
 from descbench_builtin.numerics import characters as trait
 from descbench_builtin.numerics.characters import Characters
 
+_MOST_PROPOSALS = 30_000
+"""Bounds the time that a scene of noise or foliage spends in comparing them."""
 _FAR = 2.0
 """The gap, in character heights, beyond either end of a line."""
 _MARGIN = 0.035
@@ -20,7 +22,7 @@ _MARGIN = 0.035
 
 @dataclass(frozen=True, eq=False)
 class Proposals:
-    """Possible words, which may overlap: (n, 4) `boxes`, a `score` by fixed rules from 0 to 1, and (n, d) `features`."""
+    """Possible words, which overlap: (n, 4) `boxes`, a `score` by fixed rules from 0 to 1, and (n, d) `features`."""
 
     boxes: Floats
     score: Floats
@@ -70,9 +72,11 @@ def pooled(parts: Sequence[Proposals]) -> Proposals:
     """The proposals of all scales, each with features of the others that overlap it."""
     if not parts:
         return Proposals(np.zeros((0, 4), np.float32), np.zeros(0, np.float32), np.zeros((0, 0), np.float32))
-    order = np.argsort(np.concatenate([part.boxes[:, 1] for part in parts]), kind="stable")
     fields = zip(*((part.boxes, part.score, part.features) for part in parts), strict=True)
-    boxes, score, features = (np.concatenate(field)[order] for field in fields)
+    boxes, score, features = (np.concatenate(field) for field in fields)
+    best = np.argsort(-score, kind="stable")[:_MOST_PROPOSALS]
+    order = best[np.argsort(boxes[best, 1], kind="stable")]
+    boxes, score, features = boxes[order], score[order], features[order]
     rivals = np.zeros((len(order), 5), np.float32)
     descbench.count(4 * _compare(boxes, score, rivals))
     return Proposals(boxes, score, np.column_stack([features, score, rivals]))
@@ -157,8 +161,11 @@ def _by_rules(found: dict[str, Array], shape: Array) -> Array:
         (found["odd gap"], 0.5, 0.12),
         (found["usual gap"], 0.9, 0.25),
         (found["clearance"], -0.1, 0.2),
+        (found["variety"], 0.02, 0.11),
     ]
-    return np.asarray(np.prod([np.clip((x - zero) / (one - zero), 0.02, 1) for x, zero, one in tests], axis=0))
+    passed = np.prod([np.clip((x - zero) / (one - zero), 0.02, 1) for x, zero, one in tests], axis=0)
+    # The power puts the product on the scale of the learned filter, so that one threshold suits both.
+    return np.asarray(passed**1.5)
 
 
 @descbench.kernel

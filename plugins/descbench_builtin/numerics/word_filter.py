@@ -13,7 +13,7 @@ from descbench import Array, Floats
 _NETWORKS = 3
 _HIDDEN = 64
 _BATCH = 256
-_ROUNDS, _STEPS_A_ROUND = 30, 100
+_ROUNDS, _STEPS_A_ROUND = 12, 100
 
 
 def fit_filter(features: Floats, matches: Array, rng: np.random.Generator) -> dict[str, Floats]:

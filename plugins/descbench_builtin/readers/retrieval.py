@@ -21,7 +21,7 @@ class RetrievalReader(descbench.Reader):
 
     name = "retrieval"
     tasks = ("retrieval",)
-    background: float = descbench.param(0.5, "Background crops that are made for each training crop.", ge=0, le=10)
+    background: float = descbench.param(0.25, "Background crops that are made for each training crop.", ge=0, le=10)
     classes_: list[str]
 
     def teach(self, samples: Sequence[Sample], seed: int) -> Sequence[Sample]:

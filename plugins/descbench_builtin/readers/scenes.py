@@ -19,8 +19,8 @@ from descbench_builtin.detectors.scene_words import WordDetector
 from descbench_builtin.numerics.box_matching import area_match, as_boxes
 from descbench_builtin.numerics.word_filter import expected_match, fit_filter
 
-FEWEST_WORDS = 100
-"""With fewer true words to learn from, the fixed rules do better than a filter."""
+FEWEST_WORDS = 50
+"""With fewer true words than this to learn from, the fixed rules stay."""
 _SHARE_OF_PLAIN_CLUTTER = 0.2
 
 
@@ -80,7 +80,7 @@ class SceneReader(descbench.Reader):
         found = self.detector.propose(scene.pixels())
         matches = area_match(found.boxes, as_boxes(scene.extra["boxes"])).max(axis=1, initial=0)
         drawn = descbench.keyed_rng(seed, scene.content).random(len(matches)) < _SHARE_OF_PLAIN_CLUTTER
-        kept = drawn | (matches > 0.2) | (found.score > 0.15)
+        kept = drawn | (matches > 0.2) | (found.score > 0.06)
         return found.features[kept], matches[kept]
 
 

@@ -7,7 +7,7 @@ accuracy is left out: with 62 classes, always answering no would score 0.98.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,7 +27,9 @@ class Retrieval(descbench.Task):
 
     queries: tuple[str, ...] = descbench.param((), "The labels to search for; an empty list means all.")
     background: float = descbench.param(0.25, "Background crops that are added for each test crop.", ge=0, le=10)
-    threshold: float = descbench.param(0.5, "The lowest score that counts as a yes, for the two rates.", gt=0, le=1)
+    threshold: float | None = descbench.param(
+        None, "The lowest score that counts as a yes; none is chance, 1 over the number of classes.", gt=0, le=1
+    )
 
     def pose(self, split: Split) -> Split:
         if split.task != "characters":
@@ -51,9 +53,9 @@ class Retrieval(descbench.Task):
     def measure(self, metric: str, predictions: Predictions, weights: Array) -> Array:
         by_sample, figure = np.ascontiguousarray(weights.T, np.float32), metric.removeprefix("mean_")
         total, present = np.zeros(len(weights)), np.zeros(len(weights))
-        for _, wanted, scores in self._searches(predictions):
-            drawn = by_sample[wanted].any(axis=0)
-            total += drawn * self._figure(figure, wanted, scores, by_sample)
+        for search in self._searches(predictions):
+            drawn = by_sample[search.wanted].any(axis=0)
+            total += drawn * search.figure(figure, by_sample)
             present += drawn
         return total / np.maximum(present, 1)
 
@@ -64,8 +66,8 @@ class Retrieval(descbench.Task):
     def by_class(self, predictions: Predictions) -> dict[str, dict[str, float]]:
         once = np.ones((len(predictions.labels), 1), np.float32)
         return {
-            query: {figure: float(self._figure(figure, wanted, scores, once)[0]) for figure in FIGURES}
-            for query, wanted, scores in self._searches(predictions)
+            search.query: {figure: float(search.figure(figure, once)[0]) for figure in FIGURES}
+            for search in self._searches(predictions)
         }
 
     def _outliers(self, crops: Sequence[Sample], fold: int) -> list[Sample]:
@@ -73,8 +75,8 @@ class Retrieval(descbench.Task):
         made = background_samples(crops, round(self.background * len(crops)), -1 - fold)
         return [replace(sample, id=f"background/{fold}/{number}") for number, sample in enumerate(made)]
 
-    def _searches(self, predictions: Predictions) -> Iterator[tuple[str, Array, Array]]:
-        """Each query, the samples that it should find, and their scores. Merged labels add up; unknown ones get 0."""
+    def _searches(self, predictions: Predictions) -> Iterator[_Search]:
+        """The scores of merged labels add up, and a label that the method does not know scores 0."""
         renames, answers = predictions.merges.get(predictions.scoring, {}), predictions.answers
         assert answers.scores is not None
         labels, classes, asked = (
@@ -82,14 +84,25 @@ class Retrieval(descbench.Task):
             for names in (predictions.labels, answers.classes, self.queries or predictions.labels)
         )
         for query in sorted(set(asked) & set(labels) - {BACKGROUND}):
-            yield query, labels == query, answers.scores[:, classes == query].sum(axis=1)
+            scores = answers.scores[:, classes == query].sum(axis=1)
+            yield _Search(query, labels == query, scores, scores >= (self.threshold or 1 / len(classes)))
 
-    def _figure(self, figure: str, wanted: Array, scores: Array, weights: Array) -> Array:
-        """One query's figure for each column of `weights`, (n, draws)."""
-        if figure == "average_precision":
-            return _average_precision(wanted, scores, weights)
-        among = wanted if figure == "true_positive_rate" else ~wanted
-        accepted = weights[among & (scores >= self.threshold)].sum(axis=0, dtype=float)
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """For each sample: whether the query should find it, its score, and whether that counts as a yes."""
+
+    query: str
+    wanted: Array
+    scores: Array
+    accepted: Array
+
+    def figure(self, name: str, weights: Array) -> Array:
+        """One value for each column of `weights`, (n, draws)."""
+        if name == "average_precision":
+            return _average_precision(self.wanted, self.scores, weights)
+        among = self.wanted if name == "true_positive_rate" else ~self.wanted
+        accepted = weights[among & self.accepted].sum(axis=0, dtype=float)
         return np.asarray(accepted / np.maximum(weights[among].sum(axis=0, dtype=float), 1e-12))
 
 
