@@ -22,6 +22,8 @@ DRAWS = 400
 JACKKNIFE_BLOCKS = 100
 _Z = 1.959963984540054
 _WEIGHTS_AT_ONCE = 2**21
+# One odd scene among dozens would otherwise leave one degree of freedom, and an interval from 0 to 1.
+_FEWEST_UNITS = 6
 # The stored interval, the terminal and the files all ask for the same resamples.
 _resampled: WeakKeyDictionary[Predictions, dict[str, Array]] = WeakKeyDictionary()
 
@@ -197,7 +199,7 @@ def _variance(deviations: Array, estimates: Sequence[Estimate]) -> tuple[float, 
     units = sizes.sum() ** 2 / np.square(sizes).sum()
     if not all(each.is_share for each in estimates) and (squares := np.square(deviations[-1])).any():
         # So do the few samples of rare classes in a mean over classes.
-        units = min(units, squares.sum() ** 2 / np.square(squares).sum() + 1)
+        units = min(units, max(squares.sum() ** 2 / np.square(squares).sum() + 1, _FEWEST_UNITS))
     parts = [(float(np.square(deviations).sum(axis=1).max()), max(units - 1, 1))]
     parts += [(each.spread**2 / len(each.results), len(each.results) - 1) for each in estimates if each.spread]
     total = sum(variance for variance, _ in parts)

@@ -130,9 +130,9 @@ def _bargain(comparison: Comparison) -> list[str]:
 
 def _confounds(best: Entry, rivals: list[Entry]) -> list[str]:
     sentences = []
-    kinds = grouped(
-        rivals, lambda rival: (_descriptors(rival) == _descriptors(best) != set(), _differences(best, rival))
-    )
+    # An engine or a scene detector has no descriptor that a reader could credit with the difference.
+    rivals = [rival for rival in rivals if _descriptors(rival) and _descriptors(best)]
+    kinds = grouped(rivals, lambda rival: (_descriptors(rival) == _descriptors(best), _differences(best, rival)))
     for (same_descriptor, parts), alike in kinds.items():
         names = listing([rival.name for rival in alike])
         how = "not in the descriptor, but" if same_descriptor else "in more than the descriptor:"
