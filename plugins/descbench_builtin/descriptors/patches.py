@@ -13,6 +13,9 @@ from descbench import Floats, Ints
 from descbench_builtin.numerics.gradients import grey, orientation_cells
 
 _SKEW_SHARE = 0.25
+_INK_LEVEL = 0.2
+"""Where background usually turns to ink, in standard deviations above the mean."""
+_SIGMOID_OPERATIONS = 10
 
 
 class Patches(descbench.Descriptor):
@@ -25,6 +28,9 @@ class Patches(descbench.Descriptor):
     signed: bool = descbench.param(False, "Tell on which side of an edge the ink lies, after guessing the ink's shade.")
     lattice: int = descbench.param(16, "Votes are pooled on this many cells a side of the crop.", ge=1, le=256)
     smoothing: float = descbench.param(0.6, "Sigma of a Gaussian blur before the gradient, in pixels.", ge=0, le=32)
+    saturation: float = descbench.param(
+        0.0, "Gain of a sigmoid on the standardised grey levels, which flattens texture; 0 leaves them.", ge=0, le=16
+    )
     floor: float = descbench.param(0.5, "Share of the crop's mean row length that is added to each row's.", ge=0)
 
     @property
@@ -32,7 +38,9 @@ class Patches(descbench.Descriptor):
         return ("inversion", "contrast")
 
     def describe(self, batch: descbench.Batch, regions: descbench.Regions) -> descbench.Rows:
-        images = light_on_dark(grey(batch.images)) if self.signed else batch.images
+        images = grey(batch.images)
+        if self.signed or self.saturation:
+            images = self._light_on_dark(images)
         field = np.sqrt(orientation_cells(images, (self.lattice,) * 2, self.bins, self.signed, self.smoothing))
         height, width = batch.images.shape[1:3]
         values = np.empty((len(regions.boxes), self.cells**2 * self.bins), np.float32)
@@ -43,19 +51,38 @@ class Patches(descbench.Descriptor):
         descbench.count(field.size + 2 * values.size)
         return descbench.Rows(values, regions.offsets, regions.positions(batch), weights)
 
+    def _light_on_dark(self, images: Floats) -> Floats:
+        levels = np.empty_like(images)
+        _standardise(images, self.saturation or 1.0, levels)
+        descbench.count(images.size * (5 + _SIGMOID_OPERATIONS * bool(self.saturation)))
+        return np.tanh(levels - np.float32(_INK_LEVEL * self.saturation)) if self.saturation else levels
 
-def light_on_dark(images: Floats) -> Floats:
-    """Grey images less their mean, negated where the ink seems dark.
+
+@descbench.kernel
+def _standardise(images: Floats, spread: float, out: Floats) -> None:
+    """Each image at mean 0 and this spread, negated if its ink seems dark.
 
     The border mostly shows background, and the ink mostly covers the smaller area, which skews the grey levels.
     """
-    centred = images - images.mean(axis=(1, 2), keepdims=True)
-    border = np.hstack([centred[:, 0], centred[:, -1], centred[:, :, 0], centred[:, :, -1]]).mean(axis=1)
-    squares = centred * centred
-    skew = np.einsum("nij,nij->n", squares, centred) / (squares.sum(axis=(1, 2)) + np.float32(1e-12))
-    centred *= np.where(_SKEW_SHARE * skew >= border, np.float32(1), np.float32(-1))[:, None, None]
-    descbench.count(4 * images.size)
-    return np.asarray(centred)
+    height, width = images.shape[1:]
+    for index in range(len(images)):
+        image, levels = images[index].reshape(-1), out[index].reshape(-1)
+        total = squares = cubes = border = np.float32(0)
+        for at in range(len(image)):
+            total += image[at] - image[0]
+        mean = image[0] + total / np.float32(len(image))
+        for at in range(len(image)):
+            level = levels[at] = image[at] - mean
+            squares += level * level
+            cubes += level * level * level
+        for y in range(height):
+            border += out[index, y, 0] + out[index, y, width - 1]
+        for x in range(width):
+            border += out[index, 0, x] + out[index, height - 1, x]
+        light = _SKEW_SHARE * cubes / (squares + 1e-12) >= border / (2 * (height + width))
+        factor = np.float32((spread if light else -spread) / (np.sqrt(squares / len(image)) + 1e-5))
+        for at in range(len(image)):
+            levels[at] *= factor
 
 
 @descbench.kernel

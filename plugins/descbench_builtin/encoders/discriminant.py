@@ -1,8 +1,8 @@
-"""A discriminative projection of whole vectors: regularised linear discriminant analysis, after PCA.
+"""A discriminative projection of whole vectors, learnt from augmentation: regularised LDA with each crop as a class.
 
-It keeps the directions along which vectors vary most, compared with how much they vary where they should not: among the
-augmented copies of one crop, and within a class. Unlike Fisher's, it is not limited to one direction a class. Without
-copies, and with `classes` at 0, it is plain PCA.
+After PCA, it keeps the directions along which vectors vary most, compared with how much they vary among the augmented
+copies of one crop, and scales them by that ratio. It reads no labels, so the classifier's validation stays honest.
+Without copies it is plain PCA.
 """
 
 import numpy as np
@@ -18,12 +18,7 @@ class Discriminant(descbench.Encoder):
     name = "discriminant"
     dimensions: int = descbench.param(256, "Directions to keep.", ge=1, le=4096)
     components: int = descbench.param(1024, "Principal axes among which they are sought.", ge=1, le=8192)
-    shrinkage: float = descbench.param(0.7, "Added to the unwanted variance, as a multiple of its mean.", gt=0)
-    classes: float = descbench.param(0.0, "Weight of the variance within classes, beside that among copies.", ge=0)
-
-    @property
-    def uses_labels(self) -> bool:  # type: ignore[override]
-        return self.classes > 0
+    shrinkage: float = descbench.param(1.5, "Added to the variance among copies, as a multiple of its mean.", gt=0)
 
     @property
     def fit_samples(self) -> int:
@@ -36,8 +31,6 @@ class Discriminant(descbench.Encoder):
         axes /= np.sqrt(variances.sum())
         reduced = (rows.values - self.mean_) @ axes.astype(np.float32)
         unwanted = _scatter_within(reduced, np.cumsum(training.original)[rows.owners])
-        if self.classes:
-            unwanted += self.classes * _scatter_within(reduced, training.labels[rows.owners])
         unwanted += self.shrinkage * max(unwanted.diagonal().mean(), 1e-9) * np.eye(len(unwanted))
         ratios, directions = eigh(np.diag(variances / variances.sum()), unwanted)
         kept = np.argsort(-ratios)[: self.dimensions]
