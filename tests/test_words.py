@@ -1,8 +1,10 @@
 """The words task, its lexicons and data sets, and whole readers."""
 
 import json
+import os
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -235,3 +237,34 @@ def test_public_word_sets(name, folder, part, count):
 def test_training_on_the_same_signs_is_refused():
     with pytest.raises(InputError, match="share a source"):
         load_split("svt-perspective", ["svt-words[part=test]"])
+
+
+@needs_data("svt")
+@needs_data("chars74k")
+def test_a_public_set_trains_on_character_sets_or_else_on_its_own_words(tmp_path, monkeypatch):
+    (tmp_path / "svt").symlink_to(Path(os.environ["DESCBENCH_DATA"]) / "svt")
+    chars74k = Path(os.environ["DESCBENCH_DATA"]) / "chars74k"
+    monkeypatch.setenv("DESCBENCH_DATA", str(tmp_path))
+    split = load_split("svt-words")
+    assert (len(split.folds[0].train), split.scoring, split.standard) == (257, "loose", "SVT-50")
+    (tmp_path / "chars74k").symlink_to(chars74k)
+    assert len(load_split("svt-words").folds[0].train) == 930
+
+
+def test_iiit5k_words_join_their_lexicons_by_name(tmp_path, monkeypatch):
+    from scipy.io import savemat
+
+    def structs(fields, *rows):
+        return {"listed": np.array(list(rows), [(field, object) for field in fields.split()])}
+
+    (folder := tmp_path / "iiit5k/IIIT5K/test").mkdir(parents=True)
+    bounds = [(f"test/{text}_1.png", text, np.ones((2, 4))) for text in ("Go", "up")]
+    lists = [
+        (name, text.upper(), np.array(["GO", "UP"], object), np.array([*"ABC"], object)) for name, text, _ in bounds
+    ]
+    savemat(folder.parent / "testCharBound.mat", structs("ImgName chars charBB", *bounds))
+    savemat(folder.parent / "testdata.mat", structs("ImgName GroundTruth smallLexi mediumLexi", *lists[::-1]))
+    monkeypatch.setenv("DESCBENCH_DATA", str(tmp_path))
+    small, medium = (descbench.create("dataset", "iiit5k-words", lexicons=n).load("test") for n in ("small", "medium"))
+    assert [(s.label, s.extra["lexicon"]) for s in small.samples] == [("Go", ("GO", "UP")), ("up", ("GO", "UP"))]
+    assert medium.samples[0].extra["lexicon"] == ("A", "B", "C")

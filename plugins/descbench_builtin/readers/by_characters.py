@@ -29,7 +29,7 @@ class ByCharacters(descbench.Reader):
     """Whether `scorer` takes words from their last letter."""
 
     candidates: int = descbench.param(50, "Boxes scored in a word of usual length.", ge=1, le=1000)
-    crops: int = descbench.param(4000, "About the most crops that the method is fitted on.", ge=10)
+    crops: int = descbench.param(4000, "Crops to fit the method on, plus glyphs for rare classes.", ge=10)
 
     classes_: list[str]
 

@@ -40,9 +40,7 @@ class Columns(descbench.Reader):
     tasks = ("words",)
     needs_pipeline = False
 
-    words: int = descbench.param(
-        216_000, "Distorted words to train on; the fit's time is proportional.", ge=1, le=10**8
-    )
+    words: int = descbench.param(216_000, "Distorted words to train on; under 10,000 it hardly learns.", ge=1, le=10**8)
     width: int = descbench.param(160, "Channels of the network's widest layers.", ge=10, le=1024)
     rounds: int = descbench.param(2, "Rounds of the pose search; 0 reads each crop only as it is.", ge=0, le=20)
 

@@ -27,7 +27,7 @@ class Practice:
         import cv2
 
         counts = Counter("".join(word.text for word in words))
-        self.rng, self.typist = rng, Typist(counts, rng)
+        self.rng, self.typist = rng, Typist(counts, _hides_case(words), rng)
         self.whole = [word for word in words if len(word.text) > 1]
         self.cut = [word for word in self.whole if word.cuts is not None]
         self.pieces = [(word, at) for word in words if word.cuts is not None for at in range(len(word.text))]
@@ -95,8 +95,8 @@ class Practice:
 class Typist:
     """Renders random strings of capitals, small letters, digits or all of them, as common as they are in training."""
 
-    def __init__(self, counts: Counter[str], rng: np.random.Generator) -> None:
-        self.rng = rng
+    def __init__(self, counts: Counter[str], any_case: bool, rng: np.random.Generator) -> None:
+        self.rng, self.any_case = rng, any_case
         self.fonts = {font: {letter for letter in counts if covers(font, letter)} for font in FONTS}
         tests = ((str.isupper, 1), (str.islower, 1), (str.isdigit, 1), (bool, 0.1))
         kinds = [(kind, weight) for test, weight in tests if (kind := sorted(c for c in counts if test(c)))]
@@ -118,12 +118,20 @@ class Typist:
         if not fonts:
             return None
         spacing = rng.uniform(-0.07, 0.06) + (rng.exponential(0.15) if rng.random() < 0.15 else 0)
-        mask, _ = text_mask(text, fonts[rng.integers(len(fonts))], _EM, int(rng.integers(5)) // 2, spacing)
+        shown = (text.upper(), text.lower(), text.capitalize())[rng.integers(3)] if self.any_case else text
+        mask, _ = text_mask(shown, fonts[rng.integers(len(fonts))], _EM, int(rng.integers(5)) // 2, spacing)
         ink = mask * np.float32(1 / 255)
         if rng.random() < 0.2:
             shadow = np.roll(ink, rng.integers(-3, 4, 2), (0, 1))
             ink += shadow * (1 - ink) * np.float32(rng.uniform(-1.2, 0.6))
         return Inked(ink, text)
+
+
+def _hides_case(words: Sequence[Inked]) -> bool:
+    """Plain words that are all labelled in one case probably show both; codes such as plates do not."""
+    text = "".join(word.text for word in words)
+    plain = sum(len(word.text) > 1 and word.text.isalpha() for word in words) > 0.8 * len(words)
+    return plain and text.isascii() and (text.isupper() or text.islower())
 
 
 def _joined(pieces: Sequence[tuple[Inked, int]]) -> Inked:

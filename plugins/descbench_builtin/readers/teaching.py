@@ -24,7 +24,7 @@ _WIDTHS = dict.fromkeys("ijlI1.,'!:", 0.45) | dict.fromkeys("frtJ-", 0.7) | dict
 
 
 def lesson(samples: Sequence[Sample], count: int, seed: int) -> list[Sample]:
-    """About `count` crops at most."""
+    """Up to `count` crops, and more only where rare classes are filled up."""
     rng = descbench.keyed_rng(seed, "lesson")
     characters, words = characters_and_words(samples)
     if not characters and not words:
