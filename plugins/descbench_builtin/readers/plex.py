@@ -40,9 +40,8 @@ class Plex(ByCharacters):
 
     def scorer(self, boxes: Ints, probabilities: Floats) -> Callable[[Trie], Array]:
         table = self.alphabet.table(probabilities[:, :-1])
-        costs = -self.alpha * np.log(
-            (table + _LETTER_FLOOR) / (probabilities[:, -1] + _BACKGROUND_FLOOR), dtype=np.float32
-        )
+        odds = (table + _LETTER_FLOOR) / (probabilities[:, -1] + _BACKGROUND_FLOOR)
+        costs = np.asarray(-self.alpha * np.log(odds), np.float32)
         shrunken = np.hstack([boxes[:, :2] + boxes[:, 2:] / 4, boxes[:, 2:] / 2])
         _suppress(costs, np.argsort(costs, axis=1, kind="stable"), overlaps(shrunken) > _RIVALRY)
         text = self.unread * _text_before(boxes, probabilities)
