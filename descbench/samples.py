@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -72,5 +74,31 @@ class Sample:
         """This sample with its crop in memory, so that timing it leaves decoding out."""
         if isinstance(self.source, ArraySource):
             return self
-        crop = self.pixels() if self.window is None else self.pixels().copy()
-        return replace(self, source=ArraySource(crop), window=None)
+        return replace(self, source=ArraySource(_recent.crop_of(self)), window=None)
+
+
+@dataclass
+class _RecentCrops:
+    """Each stage that is fitted, and each method, passes over the same crops; a process decodes them once."""
+
+    free_bytes: int = 128 * 2**20
+    _crops: OrderedDict[str, Pixels] = field(default_factory=OrderedDict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def crop_of(self, sample: Sample) -> Pixels:
+        with self._lock:
+            if (crop := self._crops.get(key := sample.content)) is not None:
+                self._crops.move_to_end(key)
+                return crop
+        # A window is copied so that it does not keep its whole picture alive.
+        crop = sample.pixels() if sample.window is None else sample.pixels().copy()
+        with self._lock:
+            if self._crops.setdefault(key, crop) is crop:
+                self.free_bytes -= crop.nbytes + _ENTRY_BYTES
+            while self.free_bytes < 0:
+                self.free_bytes += self._crops.popitem(last=False)[1].nbytes + _ENTRY_BYTES
+        return crop
+
+
+_ENTRY_BYTES = 400
+_recent = _RecentCrops()
