@@ -19,7 +19,7 @@ from descbench.execution.engine import open_engine
 from descbench.fitting import lay_out
 from descbench.method import Model
 from descbench.recipe import build_recipe
-from descbench.registry import name_of, register
+from descbench.registry import name_of
 from descbench.runner import Chunk
 
 MethodLike: TypeAlias = str | Path | Callable[..., Any]
@@ -58,7 +58,6 @@ def compare(
     Arrays are split by seed, or into `folds`, keeping `groups` whole, unless `test` gives (images, labels[, groups]).
     """
     study = read_study(Path(config)) if config else Study()
-    register(*study.plugins)
     _require_one_source(images, labels, dataset or train)
     names = [_ARRAYS] if images is not None else _texts(dataset)
     given: dict[str, object] = {

@@ -133,16 +133,19 @@ def _find(name: str, trail: tuple[str, ...]) -> Table:
     else:
         advice = f"A TOML recipe's path or a saved model works too. {registry().advice()}"
         raise unknown("method", name, [*methods, *descriptors], advice)
-    table = read_toml(path)
+    return with_base(read_toml(path), path.parent, (*trail, name))
+
+
+def with_base(table: Table, folder: Path, trail: tuple[str, ...] = ()) -> Table:
+    """The recipe with all that it inherits. A base that is a file is looked for in `folder`."""
     if "base" not in table:
         return table
+    table = dict(table)
     base = Spec.parse(str(table.pop("base")))
-    inherited = _normalised(
-        _find(str(path.parent / base.name) if base.name.endswith(".toml") else base.name, (*trail, name))
-    )
-    _override(inherited, base.values | {role: table.pop(role) for role in _INHERITED if role in table})
-    if "encoders" in table and "branches" not in table and len(inherited["branches"]) == 1:
-        _override(inherited, {"encoders": table.pop("encoders")})
+    inherited = _normalised(_find(str(folder / base.name) if base.name.endswith(".toml") else base.name, trail))
+    _override(inherited, base.values)
+    roles = [*_INHERITED, *["encoders"] * ("branches" not in table and len(inherited["branches"]) == 1)]
+    _override(inherited, {role: table.pop(role) for role in roles if role in table})
     return inherited | table
 
 

@@ -77,9 +77,9 @@ def command(
         "per_class": per_class and _numbers(per_class),
         "skip_unreadable": skip_unreadable or None,
     }
+    load_plugins(plugin)
     study = read_study(config) if config else Study()
     study = study.overridden(given | {"methods": [*study.methods, *(methods or ())]})
-    load_plugins([*map(Path, study.plugins), *(plugin or ())])
     require_writable(out or RUNS)
     with working(jobs, no_cache, timeout, scheduler) as engine:
         run = run_study(study, engine, shlex.join(["descbench", *sys.argv[1:]]), finished=_announce)

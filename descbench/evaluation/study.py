@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from descbench.errors import InputError, unknown
-from descbench.recipe import DEFAULT_METHOD, Table, read_toml
+from descbench.recipe import DEFAULT_METHOD, Table, read_toml, with_base
+from descbench.registry import register
 from descbench.specs import Spec
 
 MAX_SEEDS = 1000
@@ -94,6 +95,7 @@ class Study:
 
 
 def read_study(path: Path) -> Study:
+    """The study in a file. Its plugins are loaded."""
     table = read_toml(path)
     table.pop("description", None)
     try:
@@ -103,9 +105,12 @@ def read_study(path: Path) -> Study:
             listed = [{"name": item} if isinstance(item, str) else item for item in _listed(table["datasets"])]
             table["datasets"] = [_validated(DataChoice, item) for item in listed]
         study: Study = _validated(Study, table)
+        study = study.with_paths_from(path.parent)
+        # A recipe's base may be one of the study's own plugins.
+        register(*study.plugins)
+        return replace(study, recipes={name: with_base(each, path.parent) for name, each in study.recipes.items()})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return study.with_paths_from(path.parent)
 
 
 def _listed(value: Any) -> list[Any]:
