@@ -31,8 +31,8 @@ class CoHog(descbench.Descriptor):
     @property
     def shifts(self) -> Ints:
         """(down, across) for half of the neighbourhood; the other half would count each pair again."""
-        steps = range(-self.reach, self.reach + 1)
-        return self.step * np.array([(down, across) for down in steps for across in steps if (down, across) >= (0, 0)])
+        steps = range(-self.reach * self.step, self.reach * self.step + 1, self.step)
+        return np.array([(down, across) for down in steps for across in steps if (down, across) >= (0, 0)])
 
     def describe(self, batch: descbench.Batch, regions: descbench.Regions) -> descbench.Rows:
         images, shifts = grey(batch.images), self.shifts

@@ -57,9 +57,9 @@ class Fisher(descbench.Encoder):
         return Mixture(self.weights_, self.means_, self.variances_)
 
     @cached_property
-    def _constants(self) -> list[Floats]:
+    def _constants(self) -> tuple[Floats, Floats, Floats]:
         means, variances = self._mixture.standard
-        return [np.ascontiguousarray(part, np.float32) for part in (means, variances**-0.5, self.weights_**-0.5)]
+        return means.astype(np.float32), (variances**-0.5).astype(np.float32), self.weights_ ** np.float32(-0.5)
 
 
 @descbench.kernel

@@ -69,6 +69,6 @@ def _measure(images: Floats, moments: Floats) -> None:
             # A share of the vertical gradient keeps the slant small where a glyph has no upright strokes.
             upright += (dx * dx + np.float32(0.3) * dy * dy) / length
         moments[index, 0], moments[index, 1] = sum_x / mass, sum_y / mass
-        moments[index, 2] = np.sqrt(max(sum_xx / mass - (sum_x / mass) ** 2, 0))
-        moments[index, 3] = np.sqrt(max(sum_yy / mass - (sum_y / mass) ** 2, 0))
+        moments[index, 2] = np.sqrt(abs(sum_xx / mass - (sum_x / mass) ** 2))
+        moments[index, 3] = np.sqrt(abs(sum_yy / mass - (sum_y / mass) ** 2))
         moments[index, 4] = -mixed / (upright + np.float32(1e-7))
