@@ -18,7 +18,7 @@ LENGTHS, LADDER, CAP, GROWTH, CANDIDATES, WORDS = (30, 60, 90), (6, 16, 36), 48,
 FIRST_CLUSTERS = 16
 """The mean start from which growth ends at about 20."""
 RADII = np.hypot(*np.indices((SIZE, SIZE), np.float32) - (SIZE - 1) / 2) / (SIZE / 2)
-FADE = np.interp(RADII, (0.8, 1.2), (1, 0)).astype(np.float32)
+FADE = np.interp(RADII, (0.7, 1.15), (1, 0)).astype(np.float32)
 
 
 def predict(paths, labels):
