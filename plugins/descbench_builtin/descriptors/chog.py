@@ -20,7 +20,8 @@ import numpy as np
 
 import descbench
 from descbench import Array, Batch, Regions, Rows, param
-from descbench_builtin.numerics.circular import Windows, gradients_for, grey, ring, rows_in_regions
+from descbench_builtin.numerics.circular import Windows, gradients_for, ring, rows_in_regions
+from descbench_builtin.numerics.gradients import grey
 
 _BEST_TRIPLES = ((1, 1), (2, 1), (2, 2), (4, 2))
 """Orders 1 and 2, an edge and a stroke, are the strongest coefficients, so their phases are the steadiest."""
@@ -36,7 +37,9 @@ class Chog(descbench.Descriptor):
     sigmas: tuple[float, ...] = param((4.0, 6.0, 12.0), "Each window's Gaussian thickness, in pixels.")
     gains: tuple[float, ...] = param((0.5, 1.0, 2.0), "Each window's weight; wide windows vary less, so get more.")
     orders: int = param(7, "Highest Fourier order of the direction histogram.", ge=4, le=32)
-    invariants: Literal["products", "none"] = param("products", "Rotation invariants, or the bare coefficients.")
+    invariants: Literal["products", "polarity", "none"] = param(
+        "products", "Invariants to rotation and polarity; coefficients signed by a guess at the polarity; or bare ones."
+    )
     nested: bool = param(True, "A channel for each set of first windows; false gives only the set of all.")
     smoothing: float = param(2.0, "Gaussian blur before the gradient, in pixels.", ge=0, le=16)
     power: float = param(1.0, "Exponent of the gradient's magnitude.", gt=0, le=2)
@@ -54,10 +57,11 @@ class Chog(descbench.Descriptor):
 
     @property
     def invariances(self) -> Sequence[str]:
-        return ("contrast",) if self.invariants == "none" else ("rotation", "inversion", "contrast")
+        claims = {"products": ("rotation", "inversion"), "polarity": ("inversion",), "none": ()}
+        return *claims[self.invariants], "contrast"
 
     def describe(self, batch: Batch, regions: Regions) -> Sequence[Rows]:
-        images = grey(batch)
+        images = grey(batch.images)
         gradients = gradients_for(images.shape[1:], self.smoothing, self.disc)
         windows = _windows(images.shape[1:], self.stride, self.radii, self.sigmas)
         points = len(windows.points)
@@ -70,7 +74,9 @@ class Chog(descbench.Descriptor):
         # Feature by feature: the kernels then run along the points, and the channels are views of one array.
         features = np.empty((lengths[-1], len(batch) * points), np.float32)
         for crop, image in enumerate(images):
-            planes = gradients.harmonics(image, self.orders, self.power)
+            planes = gradients.harmonics(
+                image, self.orders, self.power, "guessed" if self.invariants == "polarity" else "kept"
+            )
             sums = windows.sums(planes)
             _normalise(sums, np.array(self.gains, np.float32), np.float32(self.floor * planes[0].mean() + 1e-20))
             descbench.count(2 * sums.size)

@@ -20,7 +20,8 @@ import numpy as np
 
 import descbench
 from descbench import Array, Batch, Floats, Regions, Rows, param
-from descbench_builtin.numerics.circular import Profile, Windows, gradients_for, grey, ring, rows_in_regions
+from descbench_builtin.numerics.circular import Profile, Windows, gradients_for, ring, rows_in_regions
+from descbench_builtin.numerics.gradients import grey
 
 
 class FourierHog(descbench.Descriptor):
@@ -39,7 +40,6 @@ class FourierHog(descbench.Descriptor):
     disc: bool = param(True, "Fade out the gradients of the corners, which a turn of the crop replaces.")
     floor: float = param(0.2, "Added to each row's norm, as a share of the crop's mean norm.", gt=0)
     reach: float = param(1.0, "Points further from the centre are left out; 1 is the middle of an edge.", gt=0)
-    radius_weight: float = param(0.0, "Above 0, the distance from the centre times this ends each row.", ge=0)
 
     def validate(self) -> None:
         if not 1 <= len(self.harmonics) <= 8 or not all(0 <= order <= 8 for order in self.harmonics):
@@ -53,27 +53,23 @@ class FourierHog(descbench.Descriptor):
         return "rotation", "inversion", "contrast"
 
     def describe(self, batch: Batch, regions: Regions) -> Rows:
-        images = grey(batch)
+        images = grey(batch.images)
         shape = images.shape[1:]
         gradients = gradients_for(shape, self.smoothing, self.disc)
         windows, angular = _kernels(shape, self.stride, self.spacing, self.thickness, self.harmonics)
-        outward = (windows.points - np.float32(shape[::-1]) / 2) @ np.array([1, 1j])
+        outward = (windows.points - np.array(shape[::-1]) / 2) @ np.array([1, 1j])
         radii = np.abs(outward) / (min(shape) / 2)
         kept = np.flatnonzero(radii <= max(self.reach, radii.min()))
         phases = _powers(outward, max(2 * self.orders, *self.harmonics))
         length = len(angular) * (2 * self.orders + 1)
-        values = np.empty((len(batch), len(kept), length + bool(self.radius_weight)), np.float32)
-        values[:, :, length:] = self.radius_weight * radii[kept, None]
+        values = np.empty((len(batch), len(kept), length), np.float32)
         for image, own in zip(images, values, strict=True):
-            sums = windows.sums(gradients.harmonics(image, self.orders, self.power, not self.signed))
+            planes = gradients.harmonics(image, self.orders, self.power, "guessed" if self.signed else "ignored")
+            sums = windows.sums(planes)
             _turn_outward(sums, angular, phases, 1 if self.signed else 2)
-            # The outward gradient times the radius sums to the rim's brightness less the inside's.
-            if self.signed and sums[0, 1, kept] @ radii[kept] > 0:
-                sums[:, 1::4] *= -1
-                sums[:, 2::4] *= -1
             _fill_rows(sums.reshape(length, -1), kept, np.float32(self.floor), own)
         descbench.count(len(batch) * length * (4 * len(radii) + 2 * len(kept)))
-        return rows_in_regions(values.reshape(-1, values.shape[2]), windows.points[kept], batch, regions)
+        return rows_in_regions(values.reshape(-1, length), windows.points[kept], batch, regions)
 
 
 @lru_cache(maxsize=8)

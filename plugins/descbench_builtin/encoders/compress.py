@@ -46,7 +46,7 @@ class Compress(descbench.Encoder):
     def validate(self) -> None:
         if self.share is None and self.clusters > self.cap:
             raise descbench.InputError(
-                f"The encoder compress: clusters = {self.clusters} is above cap = {self.cap}. Raise the cap as well."
+                f"The encoder compress: clusters = {self.clusters} is above cap = {self.cap}. Change both together."
             )
 
     @property
@@ -119,7 +119,7 @@ class Compress(descbench.Encoder):
         return max(round(math.exp(min(predicted, math.log(self.cap)))), 1)
 
     def _next_count(self, count: int, log_rest: float) -> int:
-        """The regression's slope says how many more clusters the shortfall needs; restarts are dear, so add a margin."""
+        """The regression's slope says how many clusters the shortfall needs; restarts are dear, so add a margin."""
         growth = self.regression_[1] * (_log_rest(self.share_) - log_rest)
         return math.ceil(count * _LEAST_GROWTH * math.exp(min(max(growth, 0), math.log(self.cap))))
 

@@ -58,9 +58,7 @@ class Ranked(Voting):
         kept = np.sort(_in_turns(rankings)[: self.words])
         self.class_words_ = np.argsort(-weights[:, kept], axis=1, kind="stable")[:, :_MOST_CLASS_WORDS].copy()
         starts = descbench.offsets_of([len(bag.words_) for bag in self.bags_])
-        self.kept_ = [
-            kept[(start <= kept) & (kept < end)] - start for start, end in pairwise(starts)
-        ]
+        self.kept_ = [kept[(start <= kept) & (kept < end)] - start for start, end in pairwise(starts)]
         if self.dropped == "reassign":
             for bag, rows, own in zip(self.bags_, channels, self.kept_, strict=True):
                 bag.adopt(bag.words_[own], rows, training)

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
 import descbench
 from descbench import Array, Batch, Floats, Regions, Rows
 
+Polarity = Literal["kept", "guessed", "ignored"]
 Profile = Callable[[Array, Array], Array]
 """A window's weight at offsets x and y from its centre."""
 
+_MOST_POINTS = 96 * 96
+"""A batch's rows must fit in memory."""
 _TOLERANCE = 0.005
 _DERIVATIVE = np.array([1, -8, 0, 8, -1]) / 12
 _FADE_RADII = (0.7, 1.15)
@@ -31,13 +35,14 @@ class Gradients:
         slope = np.convolve(bell, _DERIVATIVE)
         self._smooth_y, self._slope_y = (_filter_matrix(taps, shape[0]) for taps in (bell, slope))
         self._smooth_x, self._slope_x = (_filter_matrix(taps, shape[1]).T.copy() for taps in (bell, slope))
-        radii = np.hypot(*np.meshgrid(*(_centred(side) * 2 / side for side in shape), indexing="ij"))
-        self._fade = np.interp(radii.ravel(), _FADE_RADII, (1, 0 if disc else 1)).astype(np.float32)
+        y, x = (axis.ravel() for axis in np.meshgrid(*(_centred(side) * 2 / side for side in shape), indexing="ij"))
+        self._fade = np.interp(np.hypot(x, y), _FADE_RADII, (1, 0 if disc else 1)).astype(np.float32)
+        self._outward = _floats(np.stack([x, y]) * (np.hypot(x, y) <= 1))
 
-    def harmonics(self, image: Floats, orders: int, power: float, unsigned: bool = False) -> Floats:
+    def harmonics(self, image: Floats, orders: int, power: float, polarity: Polarity) -> Floats:
         """(2 orders + 1, height, width): |g|^power, then its products with cos(m t) and -sin(m t) for m = 1, 2, ...
 
-        t is the gradient's angle, or twice that if `unsigned`.
+        t is the gradient's angle; twice that if polarity is ignored. If it is guessed, t is as for light ink.
         """
         image = image - image[0, 0]
         x, y = (self._smooth_y @ image @ self._slope_x).ravel(), (self._slope_y @ image @ self._smooth_x).ravel()
@@ -46,10 +51,13 @@ class Gradients:
         planes[0] = np.where(length > _FLAT, np.power(length, np.float32(power)), 0) * self._fade
         length = np.maximum(length, np.float32(_FLAT))
         cosine, sine = x / length, y / length
-        if unsigned:
+        if polarity == "ignored":
             cosine, sine = cosine * cosine - sine * sine, 2 * cosine * sine
+        # The outward gradient times the radius sums to the brightness of the disc's rim less that of its inside.
+        elif polarity == "guessed" and x @ self._outward[0] + y @ self._outward[1] > 0:
+            cosine, sine = -cosine, -sine
         _fill_orders(cosine, sine, planes)
-        descbench.count(image.size * (2 * sum(image.shape) + 8 + 4 * orders))
+        descbench.count(image.size * (2 * sum(image.shape) + 10 + 4 * orders))
         return planes.reshape(-1, *image.shape)
 
 
@@ -66,6 +74,11 @@ class Windows:
 
     def __init__(self, shape: tuple[int, ...], stride: int, profiles: Sequence[Profile]) -> None:
         ys, xs = (side / 2 + stride * _centred(max(side // stride, 1)) for side in shape)
+        if len(ys) * len(xs) > _MOST_POINTS:
+            raise descbench.InputError(
+                f"{len(xs)} x {len(ys)} points a crop are more than the {_MOST_POINTS} that are allowed. "
+                "Raise the stride or lower the preparation's size."
+            )
         self.points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2).astype(np.float32)
         (dy, at_y), (dx, at_x) = _offsets(ys, shape[0]), _offsets(xs, shape[1])
         terms = []
@@ -112,13 +125,9 @@ def rows_in_regions(values: Floats, points: Floats, batch: Batch, regions: Regio
     inside = np.abs(points[:, 0] - boxes[:, 0:1]) <= boxes[:, 2:3] / 2
     inside &= np.abs(points[:, 1] - boxes[:, 1:2]) <= boxes[:, 3:4] / 2
     covered = np.array([part.any(axis=0) for part in np.split(inside, regions.offsets[1:-1])])
-    positions = np.tile(2 * points / np.float32(batch.images.shape[2:0:-1]) - 1, (len(batch), 1))
+    positions = np.tile(2 * points / np.array(batch.images.shape[2:0:-1], np.float32) - 1, (len(batch), 1))
     rows = Rows.of(values, np.arange(len(batch) + 1) * len(points), positions)
     return rows if covered.all() else rows.select(np.flatnonzero(covered), descbench.offsets_of(covered.sum(axis=1)))
-
-
-def grey(batch: Batch) -> Floats:
-    return batch.images if batch.images.ndim == 3 else batch.images.mean(axis=3)
 
 
 def _centred(count: int) -> Array:
@@ -150,7 +159,7 @@ def _truncated(matrix: Array) -> tuple[Array, Array, Array]:
 
 
 def _shared_basis(terms: Sequence[Array]) -> Array:
-    return _truncated(np.vstack([np.vstack(term) / (np.linalg.norm(term) or 1) for term in terms]))[2]
+    return _truncated(np.vstack([np.concatenate(term) / (np.linalg.norm(term) or 1) for term in terms]))[2]
 
 
 @descbench.kernel

@@ -62,12 +62,12 @@ class Cloud:
         count, centres = len(self.values), seeds.copy()
         nearest, closeness = np.empty((count, 1), np.int64), np.empty((count, 1), np.float32)
         members, sums, sizes = np.full(count, -1), np.zeros(centres.shape), np.zeros(len(centres), np.int64)
-        done, moved = 0, count
+        done, moved, updates = 0, count, 0
         while done < rounds and moved > _SETTLED_SHARE * count:
             tiles.search(self.tiles, centres, nearest, closeness)
             moved = tiles.move_words(self.values, nearest, members, sums, sizes, centres)
-            descbench.count((count * len(centres) + 2 * moved) * centres.shape[1])
-            done += 1
+            done, updates = done + 1, updates + (2 * moved if done else moved)
+        descbench.count((done * count * len(centres) + updates) * centres.shape[1])
         between = float(sizes @ np.square(centres, dtype=np.float64).sum(axis=1))
         explained = between / self.total if self.total else 1.0
         return Clustering(centres + self.mean, sizes, members, self.squares - 2 * closeness[:, 0], explained, done)
@@ -93,14 +93,15 @@ def nearest_words(values: Floats, words: Floats, count: int) -> tuple[Ints, Floa
 
 
 def _search(values: Floats, words: Floats, count: int) -> tuple[Ints, Floats]:
-    from descbench_builtin.numerics import tiles
+    from descbench_builtin.numerics import lanes, tiles
 
-    if values.shape[1] != words.shape[1]:
-        raise ValueError(f"wrong shape: the words have length {words.shape[1]} but the rows {values.shape[1]}")
+    # The kernels do not check their indices.
+    if not len(words) or values.shape[1] != words.shape[1]:
+        raise ValueError(f"wrong shape: rows of length {values.shape[1]} cannot be matched to words {words.shape}")
     descbench.count(values.size * len(words))
     words = np.ascontiguousarray(words, np.float32)
     indices, closeness = np.empty((len(values), count), np.int64), np.empty((len(values), count), np.float32)
-    size = tiles.WIDTH * max(8, _BLOCK_VALUES // (tiles.WIDTH * words.shape[1]))
+    size = lanes.WIDTH * max(8, _BLOCK_VALUES // (lanes.WIDTH * max(words.shape[1], 1)))
     for first in range(0, len(values), size):
         block = slice(first, first + size)
         tiles.search(tiles.tiled(values[block]), words, indices[block], closeness[block])

@@ -5,6 +5,8 @@ these vectors onto whatever registers the processor has. Indices are flat, into 
 This module imports numba: import it inside functions.
 """
 
+# mypy: disable-error-code="misc, untyped-decorator"
+
 from __future__ import annotations
 
 from typing import Any

@@ -37,7 +37,7 @@ def tiled(values: Floats) -> Floats:
 
 @descbench.kernel
 def centre(tiles: Array, mean: Array, values: Array, squares: Array) -> None:
-    """Subtract the rows' mean from `tiles`, and fill in that mean, the centred (m, d) rows and their squared lengths."""
+    """Subtract the rows' mean from `tiles`, and fill in the mean, the centred (m, d) rows and their squared norms."""
     count, length = values.shape
     sums, one = np.zeros((length + 1, WIDTH), np.float32), spread(1)
     for tile in range(len(tiles)):
