@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -59,16 +59,23 @@ def compare(
     """
     study = read_study(Path(config)) if config else Study()
     _require_one_source(images, labels, dataset or train)
+    if images is None and not (groups is None and test is None and folds is None):
+        raise InputError("groups, test and folds go with arrays. For a data set, write dataset='name[folds=5]'.")
+    listed = _listed(methods)
+    if len({id(each) for each in listed if callable(each)}) > len({name_of(each) for each in listed if callable(each)}):
+        raise InputError("Two of the functions have one name. Tell them apart with @descbench.descriptor(name='...').")
     names = [_ARRAYS] if images is not None else _texts(dataset)
     given: dict[str, object] = {
-        "methods": [*study.methods, *map(name_of, _listed(methods))],
+        "methods": [*study.methods, *map(name_of, listed)],
         "datasets": names and [DataChoice(name) for name in names],
         "train": _texts(train),
         "conditions": _texts(conditions),
-        "per_class": None if per_class is None else [int(size) for size in per_class],
-        "grid": grid and {key: [name_of(v) if callable(v) else v for v in values] for key, values in grid.items()},
+        "per_class": None if per_class is None else [int(size) for size in _listed(per_class)],
+        "grid": grid
+        and {key: [name_of(v) if callable(v) else v for v in _listed(values)] for key, values in grid.items()},
     }
-    simple = {"seeds": seeds, "seed": seed, "task": task, "lexicon": lexicon, "metric": metric, "scoring": scoring}
+    given |= {key: None if value is None else int(value) for key, value in {"seeds": seeds, "seed": seed}.items()}
+    simple = {"task": task, "lexicon": lexicon, "metric": metric, "scoring": scoring}
     study = study.overridden(given | simple | {"skip_unreadable": skip_unreadable})
     in_memory = {}
     if images is not None:
@@ -100,9 +107,11 @@ def train(
         if images is None:
             split = load_training(_texts(dataset) or ["synthetic"], cache=engine.cache)
         else:
-            split = Split(_ARRAYS, [Fold(samples_from_arrays(images, labels, groups), ())], protocol="All rows.")
+            split = Split(
+                _ARRAYS, [Fold(samples_from_arrays(images, labels, groups), ())], protocol="Trained on all rows."
+            )
         return train_model(
-            name_of(method), split, engine, task_name=task, metric=metric, seed=seed, max_error=max_error
+            name_of(method), split, engine, task_name=task, metric=metric, seed=int(seed), max_error=max_error
         )
 
 
@@ -114,9 +123,8 @@ def describe(
     A global descriptor's `.values` is (n, d). A stage that has to be fitted needs `Estimator.transform` instead.
     """
     table = {"descriptor": name_of(descriptor), "prepare": {"size": size} if size else {}}
-    [chain] = lay_out(build_recipe(name_of(descriptor), table | ({"detector": detector} if detector else {})), 0)[
-        0
-    ].chains
+    recipe = build_recipe(name_of(descriptor), table | ({"detector": detector} if detector else {}))
+    [chain] = lay_out(recipe, 0)[0].chains
     for step in chain:
         if step.stage.learns:
             raise InputError(f"{step.label} has to be fitted. Use descbench.Estimator(method).fit(...).transform(...).")
@@ -133,7 +141,7 @@ def _require_one_source(images: Any, labels: Any, dataset: object) -> None:
 
 
 def _listed(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str | Path) or callable(value) else list(value)
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _texts(value: Any) -> list[str] | None:

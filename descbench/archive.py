@@ -88,7 +88,10 @@ def _encode(value: Any, bundle: zipfile.ZipFile) -> Any:
         return {"file": _encode([value.suffix, value.read_bytes()], bundle)}
     if isinstance(value, Plugin):
         return {"plugin": _encode([value.kind, value.name, value.values, value.state], bundle)}
-    raise TypeError(f"a {type(value).__name__} cannot be stored: only arrays, JSON values and plugins can")
+    raise InputError(
+        f"A {type(value).__name__} cannot be saved without pickle. Keep fitted state in arrays and JSON "
+        "values, or name a scikit-learn estimator through the `sklearn` stage."
+    )
 
 
 def _decode(node: Any, bundle: zipfile.ZipFile) -> Any:

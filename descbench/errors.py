@@ -1,7 +1,9 @@
 """The errors that users see as a message, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -17,6 +19,20 @@ class StageError(RuntimeError):
 
     def __str__(self) -> str:
         return f"{self.stage}: {self.cause}"
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Turn an error in plugin code that runs before the work into a message that says whose it is and where."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(
+            f"{culprit}: {type(error).__name__}: {error} ({place.filename}, line {place.lineno})."
+        ) from error
 
 
 def unknown(what: str, name: str, valid: Iterable[str], advice: str = "") -> InputError:

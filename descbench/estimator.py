@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from descbench.errors import InputError
 from descbench.method import fit
 from descbench.pipeline import Pipeline
 from descbench.recipe import load_recipe
-from descbench.registry import name_of
+from descbench.registry import name_of, register, registry
 
 
 class Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -59,6 +60,14 @@ class Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: Any, groups: Any = None) -> Floats:
         return self.fit(X, y, groups).transform(X)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # With n_jobs, scikit-learn fits in processes that have not seen this session's plugins.
+        return {**super().__getstate__(), "plugins": registry().portable(str(self.method))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        register(*(plugin for plugin in state.pop("plugins") if not isinstance(plugin, Path) or plugin.is_file()))
+        super().__setstate__(state)
 
     @property
     def _pipeline(self) -> Pipeline:

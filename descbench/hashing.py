@@ -43,4 +43,7 @@ def _feed(state: Any, value: object) -> None:
             _feed(state, item)
         state.update(b"]")
     else:
-        raise TypeError(f"a {type(value).__name__} is not an array, a JSON value or a plugin")
+        import cloudpickle
+
+        # Such as a library's estimator in a plugin's state. Equal objects may pickle differently: only a miss.
+        _feed(state, cloudpickle.dumps(value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import pickle
 import subprocess
 import sys
 import time
@@ -10,15 +11,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import psutil
 
-from descbench import archive
 from descbench.errors import StageError
 from descbench.execution.workers import worker_command, worker_environment
 from descbench.modelfile import load_model
 from descbench.provenance import hardware
-from descbench.registry import registry
+from descbench.registry import register, registry
 from descbench.samples import ArraySource, Sample
 
 _SECONDS = 2.0
@@ -28,8 +29,11 @@ _MIN_CALLS, _MAX_CALLS = 20, 2000
 def bench(model: Path | str, crops: Sequence[Any]) -> dict[str, Any]:
     """Start-up, single-crop latency, batch time and memory, on one thread. `crops` are decoded uint8 arrays."""
     # Compiling kernels is a cost of the first start ever, not of each, so it is done here first.
-    load_model(model).predict([Sample("", ArraySource(crops[0]))])
-    request = archive.dumps([str(model), list(map(str, registry().files)), list(crops)])
+    loaded = load_model(model)
+    loaded.predict([Sample("", ArraySource(crops[0]))])
+    request = cloudpickle.dumps(
+        (sys.path, cloudpickle.dumps((model, registry().portable(str(loaded.recipe.table())), crops)))
+    )
     started = time.time()
     done = subprocess.run(worker_command(__name__), input=request, stdout=subprocess.PIPE, env=worker_environment())
     if done.returncode:
@@ -39,9 +43,9 @@ def bench(model: Path | str, crops: Sequence[Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    path, plugin_files, crops = archive.loads(sys.stdin.buffer.read())
-    for file in plugin_files:
-        registry().load_file(Path(file))
+    sys.path[:], request = pickle.load(sys.stdin.buffer)
+    path, plugins, crops = pickle.loads(request)
+    register(*plugins)
     model, samples = load_model(path), [Sample("", ArraySource(crop)) for crop in crops]
 
     def milliseconds(batch: Sequence[Sample]) -> float:

@@ -5,20 +5,30 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from descbench import archive
+import numpy as np
+
+from descbench import archive, probes
+from descbench.arrays import Floats
 from descbench.errors import InputError
 from descbench.files import atomically
 from descbench.fitting import lay_out, with_views
 from descbench.method import Model
 from descbench.pipeline import Pipeline
+from descbench.provenance import OWN_PACKAGES
 from descbench.recipe import build_recipe
+from descbench.registry import method_like_names
+from descbench.specs import exists
 
 FORMAT = 1
+# Rounding on another processor can move a few rows to a neighbouring word.
+_PROBE_TOLERANCE = 0.2
 
 
 def is_model_path(text: str) -> bool:
     """Whether a METHOD argument means a saved model rather than a name or a recipe."""
-    return Path(text[:255]).suffix.lower() != ".toml" and Path(text[:255]).is_file()
+    return (
+        text not in method_like_names() and exists(text) and Path(text).is_file() and not text.lower().endswith(".toml")
+    )
 
 
 def require_replaceable(path: Path) -> None:
@@ -48,6 +58,7 @@ def save_model(model: Model, path: Path | str) -> None:
         "temperature": model.temperature,
         "reject_below": model.reject_below,
         "about": model.about,
+        "probe": _probe(model),
     }
     with atomically(path) as file:
         archive.dump(content, file)
@@ -90,4 +101,16 @@ def _assemble(content: dict[str, Any]) -> Model:
         raise archive.DamagedArchiveError("its stages and their states do not match")
     for stage, state in zip(model.stages.values(), content["states"], strict=True):
         archive.restore(stage, state)
+    if (then := content["probe"]) is not None and (now := _probe(model)) is not None:
+        spread = np.linalg.norm(then - then.mean(axis=0)) or np.linalg.norm(then)
+        if now.shape != then.shape or np.linalg.norm(now - then) > _PROBE_TOLERANCE * spread:
+            raise InputError("Its plugin no longer computes what it did in training. Restore its code, or train again.")
     return model
+
+
+def _probe(model: Model) -> Floats | None:
+    """The vectors of a few drawn crops, if code from outside descbench makes them, which may change under the model."""
+    if model.pipeline is None or not all(branch.descriptor.measured for branch in model.recipe.branches):
+        return None
+    foreign = any(type(stage).__module__.partition(".")[0] not in OWN_PACKAGES for stage in model.stages.values())
+    return model.pipeline.vectors(probes.clean()) if foreign else None

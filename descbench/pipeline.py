@@ -122,4 +122,6 @@ def _classify(step: Step, vectors: Floats, n_classes: int, length: int) -> Float
         if scores.shape != (len(vectors), n_classes):
             raise ValueError(f"wrong shape: scores are {scores.shape}, not {(len(vectors), n_classes)}")
         require_finite(scores)
+        if scores.min() < 0 or scores.max() > 1.001:
+            raise ValueError("its scores are not probabilities between 0 and 1; pass them through a softmax")
     return scores

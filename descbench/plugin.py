@@ -147,6 +147,12 @@ class Plugin:
 def _declared(cls: type) -> dict[str, Parameter]:
     found: dict[str, Parameter] = {}
     for owner in reversed(cls.__mro__):
+        # A subclass may give an inherited parameter another default without annotating it again.
+        for key in found.keys() & vars(owner).keys():
+            new = vars(owner)[key]
+            found[key] = (
+                replace(new, type=found[key].type) if isinstance(new, Parameter) else replace(found[key], default=new)
+            )
         for key, annotation in inspect.get_annotations(owner).items():
             if key.endswith("_") or key.startswith("_") or key not in vars(owner) or "ClassVar" in str(annotation):
                 continue

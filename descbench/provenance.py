@@ -14,9 +14,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from descbench.errors import blamed_on
 from descbench.hashing import digest
 
-_OWN_PACKAGES = ("descbench", "descbench_builtin")
+OWN_PACKAGES = ("descbench", "descbench_builtin")
 _LIBRARIES = {
     "descbench": "descbench",
     "numpy": "numpy",
@@ -58,7 +59,7 @@ def usable_cores() -> int:
 @cache
 def core_digest() -> str:
     """Covers descbench, its built-in plugins and the libraries that they compute with."""
-    files = [file for package in _OWN_PACKAGES for file in _files_of(package) if file.suffix == ".py"]
+    files = [file for package in OWN_PACKAGES for file in _files_of(package) if file.suffix == ".py"]
     return digest(files, versions())
 
 
@@ -71,14 +72,15 @@ def code_digest(plugin: type) -> str:
     names: set[str] = set()
     for definition in (*plugin.__mro__, getattr(plugin, "function", object)):
         module = definition.__module__
-        if module.partition(".")[0] in (*_OWN_PACKAGES, "builtins"):
+        if module.partition(".")[0] in (*OWN_PACKAGES, "builtins"):
             continue
         if module == "__main__" or "<locals>" in definition.__qualname__ or module not in sys.modules:
             # No file tells what this is, but its pickle holds its code and the globals that it reads.
-            parts.append(cloudpickle.dumps(definition))
+            with blamed_on(f"{definition.__qualname__} or a global that it reads cannot be sent to a worker process"):
+                parts.append(cloudpickle.dumps(definition))
             names |= _modules_among(vars(sys.modules[module]).values()) if module in sys.modules else set()
         else:
-            parts.append(_files_of(module.partition(".")[0]))
+            parts += [module, _files_of(module.partition(".")[0])]
             names.add(module)
     files, libraries = dependencies(names)
     return digest(parts, files, libraries)
@@ -93,7 +95,7 @@ def dependencies(modules: Iterable[str]) -> tuple[list[Path], dict[str, str]]:
     """The local files and the installed libraries, with versions, that these modules reach by import."""
     files: dict[Path, None] = {}
     libraries: dict[str, str] = {}
-    pending, seen = {name.partition(".")[0] for name in modules}, {"__main__", *_OWN_PACKAGES, *_LIBRARIES}
+    pending, seen = {name.partition(".")[0] for name in modules}, {"__main__", *OWN_PACKAGES, *_LIBRARIES}
     while pending := pending - seen - sys.stdlib_module_names:
         seen.add(name := min(pending))
         if _is_installed(name):
@@ -106,6 +108,18 @@ def dependencies(modules: Iterable[str]) -> tuple[list[Path], dict[str, str]]:
             files |= dict.fromkeys([file, *named])
             pending |= imported
     return list(files), libraries
+
+
+def helpers_beside(file: Path) -> set[str]:
+    """The modules in a file's own folder that it imports, directly or through each other."""
+    found: set[str] = set()
+    pending = [file]
+    while pending:
+        for name in _references(pending.pop())[0] - found:
+            places = (file.parent / f"{name}.py", file.parent / name / "__init__.py")
+            pending += (present := [place for place in places if place.is_file()])
+            found |= {name} if present else set()
+    return found
 
 
 _distributions = cache(importlib.metadata.packages_distributions)
@@ -140,17 +154,21 @@ def _modules_among(values: Iterable[Any]) -> set[str]:
 def _references(file: Path) -> tuple[set[str], list[Path]]:
     """The packages that a file imports anywhere, and the files that its strings name, such as stored weights."""
     imported: set[str] = set()
-    named: list[Path] = []
+    texts: set[str] = set()
     try:
         tree = ast.parse(file.read_bytes())
-    except SyntaxError:
-        return imported, named
+    except (SyntaxError, OSError):
+        return imported, []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imported |= {alias.name.partition(".")[0] for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             imported.add(node.module.partition(".")[0])
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            # Unlike Path.is_file, this is false, not an error, for text that no file could be named.
-            named += [path for path in (file.parent / node.value, Path(node.value)) if os.path.isfile(path)]  # noqa: PTH113
-    return imported, named
+            texts.add(node.value)
+    # A path is often put together from a folder's name and a file's. Unlike Path's tests, those of os.path are false,
+    # not an error, for text that no file could be named.
+    starts = (file.parent, Path())
+    folders = [start / text for start in starts for text in ("", *sorted(texts)) if os.path.isdir(start / text)]  # noqa: PTH112
+    paths = (folder / text for folder in dict.fromkeys(folders) for text in sorted(texts))
+    return imported, [path for path in paths if os.path.isfile(path)]  # noqa: PTH113

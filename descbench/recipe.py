@@ -6,6 +6,7 @@ import copy
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from descbench.errors import InputError, unknown
 from descbench.hashing import digest
 from descbench.plugin import Plugin
 from descbench.registry import registry
-from descbench.specs import Spec
+from descbench.specs import Spec, is_file_name, located
 from descbench.stages import Classifier, Descriptor, Detector, Encoder, Preparation, Views
 from descbench.tasks import Reader
 
@@ -32,6 +33,7 @@ _KINDS = {
     "reader": "reader",
 }
 _INHERITED = ("prepare", "detector", "descriptor")
+_OPTIONAL = ("augment", "search", "reader")
 _BRANCH_KEYS = ("name", "weight", *_INHERITED, "encoders")
 _KEYS = ("description", "base", "branches", *_KINDS)
 
@@ -83,6 +85,8 @@ def _spelt_out(value: Any, keep_paths: bool) -> Any:
         return {"use": value.name} | {key: _spelt_out(item, keep_paths) for key, item in value.values.items()}
     if isinstance(value, tuple | list):
         return [_spelt_out(item, keep_paths) for item in value]
+    if isinstance(value, Enum):
+        return value.value
     return str(value) if isinstance(value, Path) and not keep_paths else value
 
 
@@ -137,16 +141,27 @@ def _find(name: str, trail: tuple[str, ...]) -> Table:
 
 
 def with_base(table: Table, folder: Path, trail: tuple[str, ...] = ()) -> Table:
-    """The recipe with all that it inherits. A base that is a file is looked for in `folder`."""
+    """The recipe with all that it inherits. The files that it names are looked for in `folder`."""
+    table = dict(_with_files_in(folder, table))
     if "base" not in table:
         return table
-    table = dict(table)
     base = Spec.parse(str(table.pop("base")))
-    inherited = _normalised(_find(str(folder / base.name) if base.name.endswith(".toml") else base.name, trail))
+    inherited = _normalised(_find(base.name, trail))
     _override(inherited, base.values)
     roles = [*_INHERITED, *["encoders"] * ("branches" not in table and len(inherited["branches"]) == 1)]
     _override(inherited, {role: table.pop(role) for role in roles if role in table})
     return inherited | table
+
+
+def _with_files_in(folder: Path, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "description" else _with_files_in(folder, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_files_in(folder, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    name = Spec.parse(value).name
+    return located(value, folder, () if is_file_name(name, folder) else (name,))
 
 
 def _defaults() -> Table:
@@ -185,10 +200,12 @@ def _normalised(written: Table) -> Table:
 
 
 def _tidied(table: Table, keys: tuple[str, ...]) -> Table:
-    for key, value in table.items():
+    for key, value in list(table.items()):
         if key not in keys:
             raise unknown("recipe key", key, keys)
-        if key in _KINDS:
+        if key in _OPTIONAL and value == "none":
+            del table[key]
+        elif key in _KINDS:
             table[key] = _stages(value) if key == "encoders" else _stage(value, key)
     return table
 
@@ -216,7 +233,7 @@ def _swap(table: Table, key: str, value: Any) -> None:
     for owner in _scope(table, branch) if role in _BRANCH_KEYS else [table]:
         if role == "encoders":
             owner[role] = _stages(value)
-        elif value is None and role in ("augment", "search", "reader"):
+        elif value is None and role in _OPTIONAL:
             owner.pop(role, None)
         elif owner.get(role, {}).get("use") != value:
             owner[role] = _stage(value, role)
@@ -254,9 +271,8 @@ def _class_of(role: str, stage: Table) -> Any:
 def _create(role: str, stage: Table | None) -> Any:
     if stage is None:
         return None
-    plugin = _class_of(role, stage)(**{key: value for key, value in stage.items() if key != "use"})
-    plugin.validate()
-    return plugin
+    values = {key: value for key, value in stage.items() if key != "use"}
+    return registry().create(_KINDS.get(role, role), _class_of(role, stage).name, **values)
 
 
 def _branch(table: Table) -> Branch:

@@ -6,8 +6,8 @@ import importlib
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import entry_points
@@ -18,9 +18,10 @@ from typing import Any
 import pluggy
 
 from descbench import hookspecs
-from descbench.errors import InputError, unknown
+from descbench.errors import InputError, blamed_on, unknown
 from descbench.hashing import digest
 from descbench.plugin import Plugin
+from descbench.provenance import helpers_beside
 
 HOOKS = {
     "method": "register_methods",
@@ -49,7 +50,8 @@ class Entry:
 class Registry:
     def __init__(self) -> None:
         self.broken: dict[str, str] = {}
-        self.files: list[Path] = []
+        self.files: dict[Path, bytes] = {}
+        """Each plugin file's source as it was loaded."""
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in HOOKS}
 
     def entries(self, kind: str) -> dict[str, list[Entry]]:
@@ -67,8 +69,10 @@ class Registry:
 
     def create(self, kind: str, name: str, /, **values: Any) -> Any:
         """A validated instance."""
-        plugin = self.get(kind, name)(**values)
-        plugin.validate()
+        plugin_class = self.get(kind, name)
+        with blamed_on(f"The {kind} {name}"):
+            plugin = plugin_class(**values)
+            plugin.validate()
         return plugin
 
     def advice(self) -> str:
@@ -94,21 +98,40 @@ class Registry:
             with self._guarded(origin):
                 self._load_module(origin, point.load())
 
-    def load_file(self, path: Path) -> None:
+    def load_file(self, path: Path, source: bytes | None = None) -> None:
+        """Load a file, or load it anew if it has changed. Workers are given the `source` that the run loaded."""
         path = path.resolve()
-        if path in self.files:
-            return
-        spec = importlib.util.spec_from_file_location(module_name(path), path) if path.is_file() else None
-        if spec is None or spec.loader is None:
+        if path.suffix != ".py" or (source is None and not path.is_file()):
             raise InputError(f"The plugin {path} is not a Python file. Give --plugin the path of a .py file.")
-        self.files.append(path)
+        source = path.read_bytes() if source is None else source
+        if self.files.get(path) == source:
+            return
+        self._forget(str(path))
+        self.files[path] = source
+        _require_own_helpers(path, self.files)
         # Appended, so that its helpers can be imported but hide no installed module.
         sys.path.append(str(path.parent))
+        spec = importlib.util.spec_from_file_location(module_name(path, source), path)
+        assert spec is not None
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        with self._guarded(str(path)):
-            # Python trusts bytecode whose source has the same size and second of change; the cache cannot.
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        with self._guarded(str(path)), redirect_stdout(sys.stderr):
+            exec(compile(source, path, "exec"), vars(module))
             self._load_module(str(path), module)
+
+    def reload_files(self) -> None:
+        for path in [path for path in self.files if path.is_file()]:
+            self.load_file(path)
+
+    def portable(self, text: str) -> list[Any]:
+        """What another process must `register` to know the plugins that `text` names and that are not installed."""
+        named = (entry for names in self._entries.values() for name in names if name in text for entry in names[name])
+        return [*self.files, *(entry.item for entry in named if entry.origin == INTERACTIVE)]
+
+    def _forget(self, origin: str) -> None:
+        self.broken.pop(origin, None)
+        for kind, names in self._entries.items():
+            kept = {name: [entry for entry in entries if entry.origin != origin] for name, entries in names.items()}
+            self._entries[kind] = {name: entries for name, entries in kept.items() if entries}
 
     def _load_module(self, origin: str, module: ModuleType) -> None:
         manager = pluggy.PluginManager("descbench")
@@ -135,6 +158,10 @@ class Registry:
     def _enter(self, kind: str, name: str, entry: Entry) -> None:
         # Running a notebook cell again replaces what it defined before.
         others = [e for e in self._entries[kind].get(name, []) if e.item != entry.item and e.origin != INTERACTIVE]
+        if others and entry.origin == INTERACTIVE:
+            raise InputError(
+                f"Two {kind} plugins are named {name!r}: yours and one from {others[0].origin}. Rename yours."
+            )
         self._entries[kind][name] = [*others, entry]
 
     @contextmanager
@@ -145,9 +172,17 @@ class Registry:
             self.broken[origin] = f"{type(error).__name__}: {error}"
 
 
-def module_name(plugin_file: Path) -> str:
+def module_name(plugin_file: Path, source: bytes) -> str:
     """The same on every machine that has a copy of the file, and never that of an installed module."""
-    return f"descbench_file_{digest(plugin_file.name, plugin_file)}"
+    return f"descbench_file_{digest(plugin_file.name, source)}"
+
+
+def _require_own_helpers(path: Path, files: Iterable[Path]) -> None:
+    """One process has one module of a name, so the second plugin would silently run the first one's helper."""
+    for other in (other for other in files if other.parent != path.parent):
+        for name in helpers_beside(path):
+            if (other.parent / f"{name}.py").is_file() or (other.parent / name / "__init__.py").is_file():
+                raise InputError(f"{path} and {other} each have a module `{name}` beside them. Rename one of the two.")
 
 
 def _is_named_plugin(item: object) -> bool:
@@ -174,6 +209,11 @@ def register(*plugins: Any) -> None:
 def create(kind: str, name: str, /, **values: Any) -> Any:
     """An instance of a registered plugin, with its parameters validated."""
     return registry().create(kind, name, **values)
+
+
+def method_like_names() -> set[str]:
+    """The names that mean a method, whatever files the working folder holds; `./name` is always the file."""
+    return {*registry().entries("method"), *registry().entries("descriptor")}
 
 
 def name_of(method: Any) -> str:

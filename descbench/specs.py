@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 import re
 import tomllib
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,9 +29,10 @@ class Spec:
     @staticmethod
     def parse(text: str) -> Spec:
         # A path may have brackets of its own: options start at a bracket that is followed by `key=`.
-        start = re.search(r"\[\s*[\w.-]+\s*=", text)
-        if start is None or Path(text[:255]).exists():
+        starts = list(re.finditer(r"\[\s*[\w.-]+\s*=", text))
+        if not starts or exists(text):
             return Spec(text)
+        start = next((each for each in starts[::-1] if exists(text[: each.start()])), starts[0])
         if not text.rstrip().endswith("]"):
             raise InputError(f"{text!r} lacks its closing bracket. Write name[key=value], in quotes in a shell.")
         options: dict[str, list[str]] = {}
@@ -71,6 +74,29 @@ class Spec:
         return f"{self.name}[{options}]" if options else self.name
 
 
+def exists(path: str | Path) -> bool:
+    """Unlike Path.exists, this is false, not an error, for text that no file could be named."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def located(text: str, folder: Path, names: Container[str] = ()) -> str:
+    """With each path that lies in `folder` made absolute: the name, unless it is among `names`, and options' files."""
+
+    def absolute(path: str) -> str:
+        return str((folder / path).resolve())
+
+    spec = Spec.parse(text)
+    options = {
+        key: [absolute(v) if is_file_name(v, folder) else v for v in values] for key, values in spec.options.items()
+    }
+    is_path = spec.name and spec.name not in names and exists(folder / spec.name)
+    return str(Spec(absolute(spec.name) if is_path else spec.name, options))
+
+
+def is_file_name(text: str, folder: Path) -> bool:
+    return "." in text and exists(folder / text) and (folder / text).is_file()
+
+
 def parse_value(text: str) -> Any:
     """A TOML value, a list in either kind of bracket, `none`, or else the text itself."""
     if text.lower() in _WORDS:
@@ -80,7 +106,7 @@ def parse_value(text: str) -> Any:
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
-        return text
+        return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
     return value if isinstance(value, str | int | float | dict) else text
 
 

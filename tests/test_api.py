@@ -68,3 +68,17 @@ def test_the_examples_in_the_docs_run(page):
     assert blocks
     done = subprocess.run([sys.executable, "-c", "\n".join(blocks)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: descbench.compare("hog", dataset="synthetic", folds=3), "go with arrays"),
+        (lambda: descbench.compare("hog", jobs=0), "at least 1"),
+        (lambda: descbench.train("hog", arrays(1)[0], ["a", None, "b"]), "Image 1 has no label"),
+        (lambda: descbench.describe("hog", np.zeros((20, 20, 3))), "one colour image"),
+    ],
+)
+def test_input_that_could_be_misread_is_refused(call, message):
+    with pytest.raises(descbench.InputError, match=message):
+        call()

@@ -129,3 +129,13 @@ def test_clearing_deletes_entries_and_nothing_else():
     assert "1 entries" in cli("cache").stdout
     cli("cache", "clear")
     assert list(cache.folder.iterdir()) == [mine]
+
+
+def test_a_file_whose_name_the_plugin_computes_is_watched_too(project):
+    source = (project / "rows.py").read_text().replace('"gain.npy"', 'f"gain{step}.npy"')
+    (project / "rows.py").write_text(source)
+    for gain, cached in ((1.0, False), (None, True), (0.0, False)):
+        if gain is not None:
+            np.save(project / "gain4.npy", gain)
+        [result], _ = run(project, "rows[classifier=knn]")
+        assert (result["cached"], result["metrics"]["accuracy"] > 0.5) == (cached, gain != 0)

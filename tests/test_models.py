@@ -71,11 +71,13 @@ def test_a_model_that_cannot_be_opened_says_why(damage, message, tmp_path):
         descbench.load_model(tmp_path / "model")
 
 
-def test_a_model_of_a_plugin_file_needs_that_file_named(shapes, tmp_path):
+def test_a_model_of_a_plugin_file_needs_that_file_named_and_unchanged(shapes, tmp_path):
     plugin = write_plugin(tmp_path / "mine.py", "@descbench.descriptor\ndef middle(image): return image[24]")
     cli("train", "middle", "--dataset", shapes, "--plugin", plugin, "--out", tmp_path / "model")
     assert "--plugin" in cli("predict", tmp_path / "model", shapes / "test", status=2).stderr
     assert "ring" in cli("predict", tmp_path / "model", shapes / "test", "--plugin", plugin).stdout
+    plugin.write_text(plugin.read_text().replace("image[24]", "image[:, 24]"))
+    assert "no longer" in cli("predict", tmp_path / "model", shapes / "test", "--plugin", plugin, status=2).stderr
 
 
 def test_train_overwrites_no_other_file(tmp_path):

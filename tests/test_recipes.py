@@ -75,3 +75,12 @@ def test_text_stays_text(text):
     assert from_cell(to_cell(text)) == text
     assert len(text) < 2 or not to_cell(text).startswith(("=", "@", "\t"))
     assert printable(text).isprintable()
+
+
+def test_a_subclass_can_change_a_default_without_annotating_it():
+    class Larger(registry().get("preparation", "resize")):
+        size = 96
+
+    assert Larger().size == 96
+    with pytest.raises(InputError, match="at least 4"):
+        Larger(size=1)

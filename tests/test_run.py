@@ -7,6 +7,8 @@ import sys
 import pytest
 from support import cli, predictions_in, results_in, write_plugin
 
+from descbench.evaluation.study import read_study
+
 
 def test_results_have_the_documented_form_whatever_the_workers_and_the_order(shapes, tmp_path):
     common = ("--dataset", shapes, "--condition", "rotate", "--no-cache")
@@ -108,3 +110,25 @@ def test_declaring_the_built_ins_imports_no_heavy_library():
     count, *modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert int(count) > 40
     assert not {"numba", "scipy", "sklearn", "cv2", "matplotlib", "PIL"} & set(modules)
+
+
+def test_two_plugins_cannot_share_a_helper_by_accident(tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "utils.py").touch()
+        write_plugin(tmp_path / name / "plugin.py", "import utils")
+    done = cli("list", "--plugin", tmp_path / "one/plugin.py", "--plugin", tmp_path / "two/plugin.py", status=2)
+    assert "each have a module `utils`" in done.stderr
+
+
+def test_a_studys_paths_start_at_its_file_and_registered_names_stay_names(tmp_path):
+    for name in ("synthetic", "crops"):
+        (tmp_path / name).mkdir()
+    for name in ("hog", "rows.npz", "mine.toml"):
+        (tmp_path / name).touch()
+    (tmp_path / "study.toml").write_text(
+        "methods = ['hog', 'mine.toml', 'precomputed[file=rows.npz]']\ndatasets = ['synthetic', 'crops']"
+    )
+    study = read_study(tmp_path / "study.toml")
+    assert study.methods == ["hog", str(tmp_path / "mine.toml"), f"precomputed[file={tmp_path / 'rows.npz'}]"]
+    assert [choice.name for choice in study.datasets] == ["synthetic", str(tmp_path / "crops")]

@@ -1,7 +1,9 @@
 """Options and printing that the commands share."""
 
 import json
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,6 +23,8 @@ def load_plugins(files: Iterable[Path] | None) -> None:
 
     for path in files or ():
         registry().load_file(path)
+        if reason := registry().broken.get(str(path.resolve())):
+            say(f"Warning: the plugin {path} failed to load: {reason}")
 
 
 def console(stderr: bool = False) -> "Console":
@@ -34,7 +38,9 @@ def say(message: str) -> None:
     """A message for the user, on standard error."""
     from descbench.text import printable
 
-    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    # Plain print, since progress bars take over sys.stderr. A closed pipe, as after `| head`, ends no run.
+    with suppress(BrokenPipeError):
+        print("\n".join(map(printable, message.split("\n"))) + "\n", end="", file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:

@@ -42,11 +42,17 @@ def command(
     from descbench.evaluation.folders import require_writable
     from descbench.evaluation.trainer import train_model, winner_of
     from descbench.modelfile import describe_model, require_replaceable, save_model
+    from descbench.registry import method_like_names
+    from descbench.specs import exists
 
     load_plugins(plugin)
-    if method and not from_run and (Path(method[:255]) / "results.json").is_file():
+    if method and not from_run and method not in method_like_names() and exists(Path(method, "results.json")):
         from_run, method = Path(method), None
-    method, recipe = winner_of(from_run, method) if from_run else (method, None)
+    recipe = None
+    if from_run:
+        won = winner_of(from_run, method)
+        method, recipe, seed = won.method, won.recipe, won.seed if seed is None else seed
+        task, metric = task or won.task, metric or (None if task else won.metric)
     if method is None or (from_run and not dataset):
         raise InputError("Name a method and its data, as in: descbench train fast --dataset my-crops --out model.dbm")
     require_writable(out.parent)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from descbench.data.dataset import Dataset, Part
 from descbench.data.splitting import MAX_FOLDS
-from descbench.errors import InputError, unknown
+from descbench.errors import InputError, blamed_on, unknown
 from descbench.plugin import Plugin, param
 from descbench.registry import registry
 from descbench.specs import Spec
@@ -68,7 +68,8 @@ class Choice:
                 uses = f"--train {self.name}, or --dataset '{self.name}[part=train]' to split that"
                 raise InputError(f"{error} This copy has the training part only: use {uses}.") from None
             raise
-        return self.dataset.load(part)
+        with blamed_on(f"The data set {self.name}"):
+            return self.dataset.load(part)
 
 
 def choose(text: str, task: str | None = None) -> Choice:

@@ -54,9 +54,14 @@ def samples_from_arrays(
         raise InputError("Give a list of images, or an array of (n, height, width); put a single image in a list.")
     if isinstance(images, np.ndarray) and images.dtype.kind in "biuf" and images.ndim not in (3, 4):
         raise InputError(f"The images have the shape {images.shape}, not (n, height, width[, channels]). Reshape them.")
+    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] == 3 < images.shape[1]:
+        raise InputError(f"The shape {images.shape} is that of one colour image. Put it in a list: [image].")
     sources = _sources(images)
     ids = [source.path if isinstance(source, FileSource) else str(index) for index, source in enumerate(sources)]
-    return list(map(Sample, ids, sources, _texts("labels", labels, len(ids)), _texts("groups", groups, len(ids))))
+    texts = _texts("labels", labels, len(ids))
+    if labels is not None and "" in texts:
+        raise InputError(f"Image {texts.index('')} has no label. Give a label for each image.")
+    return list(map(Sample, ids, sources, texts, _texts("groups", groups, len(ids))))
 
 
 def image_samples(paths: Iterable[str | os.PathLike[str]]) -> list[Sample]:

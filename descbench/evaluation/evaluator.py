@@ -19,7 +19,7 @@ from descbench.evaluation.results import Data, Result, Sweep
 from descbench.evaluation.validation import score, validate
 from descbench.evaluation.workload import Usage, workload_of
 from descbench.execution.cache import MISSING
-from descbench.execution.engine import Engine, EngineRunner, Ledger
+from descbench.execution.engine import Engine, EngineRunner, Ledger, still_holds
 from descbench.hashing import digest
 from descbench.method import Model, content_marks, fit, labelled_digest
 from descbench.samples import Sample
@@ -132,7 +132,8 @@ def _attempt(round_: Round, entrant: Entrant, engine: Engine) -> _Attempt:
         key = engine.cache.name(
             ("outcome", method, round_.fold_keys[fold], condition, contest.task.name, contest.metric, seed)
         )
-        if (stored := engine.cache.get(key)) is not MISSING:
+        stored = engine.cache.get(key)
+        if stored is not MISSING and still_holds(stored[1].fitting | stored[1].predicting):
             return _Outcome(stored[0], stored[1], cached=_is_from_earlier_run(stored[1], engine))
         if isinstance(fit_result := fitted(fold), StageError):
             raise fit_result

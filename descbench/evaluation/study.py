@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import itertools
 import typing
+from collections.abc import Container
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from descbench.errors import InputError, unknown
 from descbench.recipe import DEFAULT_METHOD, Table, read_toml, with_base
-from descbench.registry import register
-from descbench.specs import Spec
+from descbench.registry import method_like_names, registry
+from descbench.specs import Spec, located
 
 MAX_SEEDS = 1000
+_LEXICONS = ("own", "full", "none")
 
 
 @dataclass(frozen=True)
@@ -71,27 +73,38 @@ class Study:
     def with_paths_from(self, folder: Path) -> Study:
         """Every name that is a file or a folder in `folder` made absolute, so that it holds from anywhere."""
 
-        def located(text: Any) -> Any:
-            if isinstance(text, list):
-                return [located(item) for item in text]
-            if not text or text in self.recipes:
-                return text
-            spec = Spec.parse(text)
-            path = folder / spec.name[:255]
-            return str(replace(spec, name=str(path.resolve()))) if path.exists() else text
+        data_names, method_names = (
+            registry().entries("dataset"),
+            method_like_names() | {name for name in self.recipes if not name.lower().endswith(".toml")},
+        )
 
-        def method(text: str) -> Any:
-            known = any(Spec.parse(name).name == Spec.parse(text).name for name in self.recipes)
-            return located(text) if not known and (folder / Spec.parse(text).name[:255]).is_file() else text
+        def each(texts: Any, names: Container[str] = ()) -> Any:
+            return texts and (
+                located(texts, folder, names) if isinstance(texts, str) else [each(t, names) for t in texts]
+            )
+
+        def method(text: Any) -> Any:
+            return located(text, folder, method_names) if isinstance(text, str) else text
 
         datasets = [
-            replace(
-                d, name=located(d.name), train=located(d.train), lexicon=located(d.lexicon), title=d.title or d.name
+            DataChoice(
+                each(d.name, data_names),
+                each(d.train, data_names),
+                d.task,
+                each(d.lexicon, _LEXICONS),
+                d.title or d.name,
             )
             for d in self.datasets
         ]
-        changes = {key: located(getattr(self, key)) for key in ("train", "lexicon", "plugins")}
-        return replace(self, datasets=datasets, methods=list(map(method, self.methods)), **changes)
+        return replace(
+            self,
+            methods=each(self.methods, method_names),
+            recipes={method(name): recipe for name, recipe in self.recipes.items()},
+            grid=self.grid | {"base": list(map(method, self.grid["base"]))} if "base" in self.grid else self.grid,
+            datasets=datasets,
+            train=each(self.train, data_names),
+            lexicon=each(self.lexicon, _LEXICONS),
+        )
 
 
 def read_study(path: Path) -> Study:
@@ -105,9 +118,10 @@ def read_study(path: Path) -> Study:
             listed = [{"name": item} if isinstance(item, str) else item for item in _listed(table["datasets"])]
             table["datasets"] = [_validated(DataChoice, item) for item in listed]
         study: Study = _validated(Study, table)
+        # First, since the rest may name what the plugins define.
+        for plugin in study.plugins:
+            registry().load_file(path.parent / plugin)
         study = study.with_paths_from(path.parent)
-        # A recipe's base may be one of the study's own plugins.
-        register(*study.plugins)
         return replace(study, recipes={name: with_base(each, path.parent) for name, each in study.recipes.items()})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

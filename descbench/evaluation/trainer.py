@@ -12,7 +12,7 @@ from descbench.data.split import Split
 from descbench.errors import InputError, unknown
 from descbench.evaluation.calibration import best_temperature, reject_threshold
 from descbench.evaluation.plan import Entrant, chosen_metric, create_task, entrants_for, require_task
-from descbench.evaluation.results import CLEAN
+from descbench.evaluation.results import CLEAN, Result
 from descbench.evaluation.store import read_run
 from descbench.evaluation.study import Study
 from descbench.evaluation.validation import score, validate
@@ -106,11 +106,11 @@ def _with_threshold(model: Model, validation: Predictions, max_error: float) -> 
     return replace(model, reject_below=threshold, about=model.about | {"rejection": found})
 
 
-def winner_of(folder: Path, method: str | None) -> tuple[str, Table]:
-    """The name and recipe of a stored run's method; of a sweep, the point that validation chose."""
+def winner_of(folder: Path, method: str | None) -> Result:
+    """The result of a stored run's method; of a sweep, the point that validation chose."""
     candidates = {
-        (result.sweep.name if result.sweep else result.method, result.method): result.recipe
-        for result in read_run(folder).results
+        (result.sweep.name if result.sweep else result.method, result.method): result
+        for result in read_run(folder).results[::-1]
         if result.status == "ok" and result.condition == CLEAN and result.per_class is None
         if result.sweep is None or result.sweep.chosen
     }
@@ -120,4 +120,4 @@ def winner_of(folder: Path, method: str | None) -> tuple[str, Table]:
         raise unknown(f"method of the run in {folder}:", str(method), [name for name, _ in candidates])
     if len(matching) > 1:
         raise InputError(f"The run in {folder} has several winners. Name one: {', '.join(key[1] for key in matching)}.")
-    return matching[0][1], candidates[matching[0]]
+    return candidates[matching[0]]

@@ -10,6 +10,7 @@ import io
 import pickle
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,8 @@ class ClusterPool:
                 raise StageError("cluster", cause) from error
         if isinstance(outcome, StageError):
             raise outcome
-        return pickle.loads(outcome[0]), outcome[1]
+        # The files read over there are copies of those that the code's digest covers.
+        return pickle.loads(outcome[0]), replace(outcome[1], inputs={})
 
     def close(self) -> None:
         self._closed = True
@@ -121,8 +123,8 @@ def _run_packed(packed: bytes) -> bytes:
 
 def _bundle() -> Bundle:
     bundle = []
-    for plugin in registry().files:
-        files = [file.resolve() for file in dependencies([module_name(plugin)])[0]]
+    for plugin, source in registry().files.items():
+        files = [file.resolve() for file in dependencies([module_name(plugin, source)])[0]]
         near = [file for file in files if file.is_relative_to(plugin.parent)]
         bundle.append((plugin.name, tuple((f.relative_to(plugin.parent).as_posix(), f.read_bytes()) for f in near)))
     return tuple(bundle)
@@ -136,13 +138,13 @@ def _pool_for(bundle: Bundle) -> LocalPool:
     """This machine's workers for a run's plugin files."""
     with _pools_lock:
         if bundle not in _pools:
-            plugins = []
+            plugins = {}
             for name, files in bundle:
                 folder = Path(scratch_folder().name) / digest(files)
                 for relative, content in files:
                     (folder / relative).parent.mkdir(parents=True, exist_ok=True)
                     (folder / relative).write_bytes(content)
-                plugins.append(folder / name)
+                plugins[folder / name] = dict(files)[name]
             # Dropping a pool closes its pipes once its last job is done, and that ends its processes.
             for stale in list(_pools)[:-1]:
                 del _pools[stale]

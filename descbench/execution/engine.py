@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from descbench.errors import InputError
 from descbench.execution.cache import MISSING, Cache
+from descbench.execution.inputs import unchanged
 from descbench.execution.workers import Clock, LocalPool, Pool, Receipt
 from descbench.provenance import forget_code, usable_cores
 from descbench.registry import registry
@@ -26,6 +28,12 @@ Ledger = dict[tuple[str, str], Receipt]
 """Receipts by run and job. Work that is shared, or comes from the cache, enters every ledger that uses it, once."""
 Bars = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
 """Given a title and a number of steps, shows a progress bar and yields the function that advances it."""
+
+
+def still_holds(ledger: Ledger) -> bool:
+    """Whether the files that plugins read for this work are as they were."""
+    distinct = {tuple(receipt.inputs.items()) for receipt in ledger.values()}
+    return all(unchanged(dict(stamps)) for stamps in distinct)
 
 
 @contextmanager
@@ -78,6 +86,10 @@ def open_engine(
     scheduler: str | None = None,
     bars: Bars = no_bars,
 ) -> Iterator[Engine]:
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(f"jobs = {jobs} is not allowed; it must be at least 1, or -1 for every core.")
+    jobs = usable_cores() if jobs == -1 else jobs
+    registry().reload_files()
     forget_code()
     with ExitStack() as stack:
         cache = Cache.open()
@@ -117,7 +129,7 @@ class EngineRunner(Runner):
         # Whoever comes second waits and reads the entry. If the first fails, the second tries on its own clock.
         with self.engine.lock(name):
             entry = self.engine.cache.get(name)
-            if entry is MISSING:
+            if entry is MISSING or not still_holds(entry[1]):
                 inner = self.fresh()
                 entry = (compute(inner), inner.ledger)
                 self.engine.cache.put(name, entry)

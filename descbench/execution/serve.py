@@ -15,6 +15,7 @@ import cloudpickle
 import psutil
 
 from descbench.errors import StageError
+from descbench.execution import inputs
 from descbench.meter import Meter, measuring
 from descbench.registry import registry
 
@@ -34,8 +35,10 @@ def main() -> None:
     threading.Thread(target=_end_with, args=(psutil.Process().parent(),), daemon=True).start()
     try:
         sys.path[:], plugin_files = pickle.load(requests)
-        for path in plugin_files:
-            registry().load_file(path)
+        loaded = registry()
+        inputs.watch()
+        for path, source in plugin_files.items():
+            loaded.load_file(path, source)
         while True:
             _serve_one(requests, replies)
     except (EOFError, BrokenPipeError):
@@ -57,12 +60,11 @@ def _serve_one(requests: BinaryIO, replies: BinaryIO) -> None:
     except StageError as error:
         send(replies, ("failed", error))
     except Exception as error:
-        send(
-            replies, ("failed", StageError(OUTSIDE_STAGES, f"{type(error).__name__}: {error}", traceback.format_exc()))
-        )
+        cause = f"{type(error).__name__}: {error} {registry().advice()}".strip()
+        send(replies, ("failed", StageError(OUTSIDE_STAGES, cause, traceback.format_exc())))
     else:
         sys.stdout.flush()
-        send(replies, ("done", (value, costs)))
+        send(replies, ("done", (value, costs, inputs.files_read())))
 
 
 def _end_with(parent: psutil.Process) -> None:

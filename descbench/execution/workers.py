@@ -10,15 +10,16 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, cast
 
 import psutil
 
 from descbench.errors import StageError
+from descbench.execution.inputs import Stamps
 from descbench.execution.serve import OUTSIDE_STAGES, send
 from descbench.meter import Costs
 from descbench.provenance import hardware
@@ -49,6 +50,7 @@ class Receipt:
     costs: Costs
     peak_bytes: int
     hardware: str
+    inputs: Stamps = field(default_factory=dict)
 
 
 class Clock:
@@ -88,7 +90,7 @@ class Pool(Protocol):
 
 
 class _Worker:
-    def __init__(self, plugin_files: Sequence[Path]) -> None:
+    def __init__(self, plugin_files: Mapping[Path, bytes]) -> None:
         # Not multiprocessing, which would import the user's script again in each worker.
         # The worker has a session of its own, so that Ctrl-C reaches the run alone.
         self.process = psutil.Popen(
@@ -99,7 +101,7 @@ class _Worker:
             start_new_session=True,
         )
         self.peak_bytes = 0
-        send(self.process.stdin, (sys.path, list(plugin_files)))
+        send(self.process.stdin, (sys.path, dict(plugin_files)))
 
     def run(self, job: Job, clock: Clock) -> tuple[Any, Receipt]:
         stage = OUTSIDE_STAGES
@@ -112,7 +114,8 @@ class _Worker:
             raise StageError(stage, self._cause_of_death(error, clock)) from error
         if reply[0] == "failed":
             raise reply[1]
-        return reply[1][0], Receipt(reply[1][1], self.peak_bytes, hardware())
+        value, costs, inputs = reply[1]
+        return value, Receipt(costs, self.peak_bytes, hardware(), inputs)
 
     def kill(self) -> None:
         with suppress(psutil.Error):
@@ -168,9 +171,9 @@ class _Worker:
 class LocalPool:
     """Up to `size` workers, started when first needed and replaced after any failure."""
 
-    def __init__(self, size: int, plugin_files: Sequence[Path]) -> None:
+    def __init__(self, size: int, plugin_files: Mapping[Path, bytes]) -> None:
         self.size = size
-        self._plugin_files = list(plugin_files)
+        self._plugin_files = dict(plugin_files)
         self._closed = False
         self._started: set[_Worker] = set()
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()

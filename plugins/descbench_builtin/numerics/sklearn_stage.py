@@ -39,7 +39,8 @@ class SklearnStage(descbench.Stage):
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**{key: values.pop(key) for key in self.parameters() if key in values})
-        self.params = self.params | values
+        # TOML has no null.
+        self.params = {key: None if value == "none" else value for key, value in (self.params | values).items()}
 
     def validate(self) -> None:
         # Opening a model file validates too, and must not import a package that the file names.
