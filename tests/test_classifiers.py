@@ -202,3 +202,11 @@ def test_large_data_never_builds_the_whole_kernel(name):
     assert peak < 40e6
     assert classifier.facts()["path"] == "nystrom" and classifier.facts()["centres"] <= 64
     assert accuracy(classifier, *blobs(200, seed=1)) > 0.95
+
+
+@pytest.mark.parametrize(("name", "values"), [("svm", {"exact_limit": 2}), ("ridge", {})])
+def test_probabilities_are_calibrated_for_all_the_data_not_the_tuning_subset(name, values):
+    classifier = fitted(name, *blobs(12_000, 30, noise=1), centres=100, tuning_samples=150, **values)
+    vectors, labels = blobs(3000, 30, noise=1, seed=1)
+    confidence = classifier.predict(vectors).max(axis=1).mean()
+    assert confidence == pytest.approx(accuracy(classifier, vectors, labels), abs=0.05)

@@ -20,6 +20,7 @@ BLOCK_ROWS = 2048
 _TUNING_CLASSES = 100
 _GAMMA_STEPS = 5
 _UNEVEN_SPREAD = 10
+_CALIBRATION_SAMPLES = (200, 1500)
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,18 @@ class KernelMachine(descbench.Classifier):
         candidates = self.scaled(vectors[_spread_over_classes(training, limit)])
         nystrom = Nystrom(self.gram(candidates, candidates))
         return candidates[nystrom.kept], nystrom
+
+    def withheld_for_calibration(self, training: Training, share: float) -> Array:
+        """Marks whole groups to calibrate on anew, because more data and classes change the scale of the decisions.
+
+        None are marked if tuning saw all the data or too few could be spared. No class loses over a quarter.
+        """
+        fewest, most = _CALIBRATION_SAMPLES
+        chance = min(share, most / training.original.sum())
+        drawn = (training.rng("calibration").random(training.groups.max() + 1) < chance)[training.groups]
+        depleted = 4 * np.bincount(training.labels, drawn) > np.bincount(training.labels)
+        drawn &= ~np.isin(training.groups, training.groups[drawn & depleted[training.labels]])
+        return np.asarray(drawn & (len(drawn) > self.tuned_on_ and (drawn & training.original).sum() >= fewest))
 
     def sample_weights(self, training: Training) -> Floats:
         """They average 1."""

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 import descbench
-from descbench import Array, Floats, Training
+from descbench import Array, Floats, Ints, Training
 from descbench_builtin.classifiers.machine import Folds, KernelMachine, blocks
 from descbench_builtin.numerics import similarity
+from descbench_builtin.numerics.calibration import fit_sharpness
 
+_CALIBRATION_SHARE = 0.15
 _RELATIVE_PENALTIES = (2.0, 0.5, 0.125, 0.03, 0.008)
 """Over the kernel's variance: the same few values then suit any kernel and scale."""
 
@@ -51,18 +53,29 @@ class Ridge(KernelMachine):
         roots = np.sqrt(self.sample_weights(training))[:, None]
         size = len(centres) + 1
         normal, moments = np.zeros((size, size)), np.zeros((size, len(training.classes)))
-        for rows in blocks(len(vectors)):
-            features = nystrom.features(self.gram(self.scaled(vectors[rows]), centres))
-            features = np.hstack([features * roots[rows], roots[rows]])
-            normal += features.T @ features
-            moments += features.T @ (_indicators(training, rows) * roots[rows])
-        solution = _solved(normal, np.append(np.full(size - 1, penalty), 0), moments).astype(np.float32)
+
+        def features(rows: Ints) -> Floats:
+            mapped = nystrom.features(self.gram(self.scaled(vectors[rows]), centres))
+            return np.column_stack([mapped, np.ones(len(rows), np.float32)])
+
+        def solution_after_adding(added: Ints) -> Floats:
+            for rows in (added[block] for block in blocks(len(added))):
+                weighted = features(rows) * roots[rows]
+                normal[:] += weighted.T @ weighted
+                moments[:] += weighted.T @ (_indicators(training.take(rows)) * roots[rows])
+            return _solved(normal.copy(), np.append(np.full(size - 1, penalty), 0), moments).astype(np.float32)
+
+        withheld = self.withheld_for_calibration(training, _CALIBRATION_SHARE)
+        solution = solution_after_adding(np.flatnonzero(~withheld))
+        if len(held := np.flatnonzero(withheld & training.original)):
+            self.sharpness_ = fit_sharpness(features(held) @ solution, training.labels[held])[0]
+            solution = solution_after_adding(np.flatnonzero(withheld))
         self.path_, self.centres_ = "exact" if len(vectors) <= self.centres else "nystrom", centres
         self.weights_, self.bias_ = nystrom.on_kernel(solution[:-1], solution[-1])
 
 
-def _indicators(training: Training, rows: slice = slice(None)) -> Floats:
-    return np.asarray(training.labels[rows, None] == np.arange(len(training.classes)), np.float32)
+def _indicators(training: Training) -> Floats:
+    return np.asarray(training.labels[:, None] == np.arange(len(training.classes)), np.float32)
 
 
 def _solved(matrix: Array, ridge: Array, right: Array) -> Array:

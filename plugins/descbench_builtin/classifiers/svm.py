@@ -13,11 +13,14 @@ import descbench
 from descbench import Floats, Ints, Training
 from descbench_builtin.classifiers.machine import Folds, KernelMachine, blocks
 from descbench_builtin.numerics import margins, similarity
+from descbench_builtin.numerics.calibration import fit_sharpness
 
 _RELATIVE_COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)
 """C times the kernel's variance: the same few values then suit any kernel and scale."""
 _BIAS_SHARE = 0.25
 _REFERENCES = 64
+_CALIBRATION_SHARE = 0.04
+_NO_COST = 1e-20
 _TUNING_TOLERANCE, _FINAL_TOLERANCE = 0.05, 0.01
 
 
@@ -76,7 +79,11 @@ class Svm(KernelMachine):
             features[rows, :-1] = nystrom.features(self.gram(self.scaled(vectors[rows]), centres))
         spread = np.sqrt(_BIAS_SHARE * similarity.squares(features[:, :-1]).mean()) or np.float32(1)
         features[:, -1] = spread
+        withheld = self.withheld_for_calibration(training, _CALIBRATION_SHARE)
+        costs[withheld] = _NO_COST
         weights = margins.solve_on_features(features, training.labels, costs, training.rng("sweeps")).T
+        if len(held := np.flatnonzero(withheld & training.original)):
+            self.sharpness_ = fit_sharpness(features[held] @ weights, training.labels[held])[0]
         self.path_, self.centres_ = "nystrom", centres
         self.weights_, self.bias_ = nystrom.on_kernel(weights[:-1], spread * weights[-1])
 
