@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from descbench.answers import Answers, Predictions
 from descbench.arrays import Array, Floats, Ints, Pixels
 from descbench.batches import Batch, Regions, Rows, offsets_of
-from descbench.checking import check
+from descbench.checks.contracts import check
 from descbench.data.dataset import Dataset, Part
 from descbench.data.files import FileSource
 from descbench.data.manifest import read_manifest
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
     from descbench.catalogue import available
     from descbench.comparison import Comparison
     from descbench.estimator import Estimator
-    from descbench.latency import bench
     from descbench.modelfile import load_model, save_model
-    from descbench.reading import read
-    from descbench.using import predict
+    from descbench.use.latency import bench
+    from descbench.use.predicting import predict
+    from descbench.use.reading import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -112,12 +112,12 @@ _ON_DEMAND = {
     "Comparison": "comparison",
     "Estimator": "estimator",
     "available": "catalogue",
-    "bench": "latency",
+    "bench": "use.latency",
     "compare": "api",
     "describe": "api",
     "load_model": "modelfile",
-    "predict": "using",
-    "read": "reading",
+    "predict": "use.predicting",
+    "read": "use.reading",
     "save_model": "modelfile",
     "train": "api",
 }

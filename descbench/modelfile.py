@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from descbench import archive, probes
+from descbench import archive
 from descbench.arrays import Floats
+from descbench.checks import probes
 from descbench.errors import InputError
 from descbench.files import atomically
 from descbench.fitting import lay_out, with_views

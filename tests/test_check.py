@@ -8,7 +8,7 @@ from support import cli
 
 import descbench
 from descbench import Rows
-from descbench.checking import KINDS, examine
+from descbench.checks.contracts import KINDS, examine
 from descbench.registry import registry
 
 # These two need a file, and are checked with one beside their other tests.

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import descbench
-from descbench import probes
+from descbench.checks import probes
 from descbench.evaluation.conditions import resolve_conditions
 
 SUITE = {name: condition for name, condition in resolve_conditions(["suite"]).items() if condition}

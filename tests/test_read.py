@@ -9,7 +9,7 @@ from scenery import SIGN, WORDS, scene
 from support import cli
 
 import descbench
-from descbench.annotating import write_pictures
+from descbench.use.annotating import write_pictures
 
 TEXTS = ["fresh", "bread", "market"]
 

@@ -18,8 +18,6 @@ def build() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_about)
     for name in COMMANDS:
-        if not importlib.util.find_spec(f"{__name__}.{name}"):
-            continue
         module = importlib.import_module(f"{__name__}.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)

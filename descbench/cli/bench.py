@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Measure a saved model's latency, start-up and memory on this machine."""
     from descbench.data.loading import image_samples, load_training
-    from descbench.latency import bench
     from descbench.modelfile import load_model
+    from descbench.use.latency import bench
 
     load_plugins(plugin)
     name = load_model(model).recipe.name

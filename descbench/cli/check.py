@@ -17,7 +17,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Test a plugin against its contract, and measure its invariances."""
-    from descbench.checking import examine
+    from descbench.checks.contracts import examine
 
     load_plugins(plugin)
     findings = examine(name, kind)

@@ -31,7 +31,7 @@ def command(
     """Classify crops with a saved model."""
     from descbench.data.loading import image_samples
     from descbench.modelfile import load_model
-    from descbench.using import listing_unreadable, posed_for
+    from descbench.use.predicting import listing_unreadable, posed_for
 
     load_plugins(plugin)
     loaded = load_model(model)

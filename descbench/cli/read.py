@@ -11,8 +11,8 @@ from descbench.errors import InputError
 from descbench.text import printable
 
 if TYPE_CHECKING:
-    from descbench.reading import PhotoReader
     from descbench.samples import Sample
+    from descbench.use.reading import PhotoReader
 
 
 def command(
@@ -36,7 +36,7 @@ def command(
     """Find and read the text in photos."""
     from descbench.data.loading import image_samples
     from descbench.modelfile import load_model
-    from descbench.reading import MIN_CONFIDENCE, PhotoReader
+    from descbench.use.reading import MIN_CONFIDENCE, PhotoReader
 
     load_plugins(plugin)
     loaded = load_model(model)
@@ -66,7 +66,7 @@ def _make_folder(path: Path) -> None:
 
 def _record(reader: "PhotoReader", photo: "Sample", draw: Path | None) -> dict[str, Any]:
     """An unreadable photo does not cost the others their answers."""
-    from descbench.annotating import annotated, write_pictures
+    from descbench.use.annotating import annotated, write_pictures
 
     try:
         pixels = photo.pixels()

@@ -15,6 +15,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
+from descbench.provenance import OWN_PACKAGES
+
 Stamps = dict[str, tuple[int, int] | None]
 """Size and time of change, by path."""
 _SYSTEM = (sysconfig.get_path("stdlib"), *site.getsitepackages(), "/proc/", "/sys/", "/dev/")
@@ -69,7 +71,7 @@ def _for_a_plugin(frame: FrameType | None) -> bool:
     """Whether the innermost descbench code is of those that call plugins, not a built-in or a reader of images."""
     while frame:
         package, _, rest = str(frame.f_globals.get("__name__")).partition(".")
-        if package in ("descbench", "descbench_builtin"):
+        if package in OWN_PACKAGES:
             return package == "descbench" and rest.rpartition(".")[2] in _CALLERS_OF_PLUGINS
         frame = frame.f_back
     return False

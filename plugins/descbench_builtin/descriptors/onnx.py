@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 import descbench
+from descbench_builtin.numerics.gradients import grey
 
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8", "tensor(uint8)": "u1"}
 
@@ -96,7 +97,7 @@ class Onnx(descbench.Descriptor):
         if size != images.shape[2:0:-1]:
             images = np.array([cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in images], np.float32)
         if images.ndim == 4 and network.channels == 1:
-            images = images @ np.array([0.299, 0.587, 0.114], np.float32)
+            images = grey(images)
         planes = images if images.ndim == 4 else np.repeat(images[..., None], network.channels, axis=3)
         scaled = (planes - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
         scaled = np.rint(scaled * 255).clip(0, 255) if network.dtype == "u1" else scaled

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from descbench.arrays import Pixels
-from descbench.reading import Word
 from descbench.text import printable
+from descbench.use.reading import Word
 
 LONGEST_SIDE = 2400
 _YELLOW = (255, 214, 0)

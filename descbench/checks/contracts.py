@@ -11,11 +11,13 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from descbench import archive, probes
+from descbench import archive
 from descbench.batches import Regions
+from descbench.checks import probes
+from descbench.checks.movement import TOLERANCE, movement
+from descbench.checks.trials import Field, ShapeError, Trial, fingerprint
 from descbench.errors import InputError, unknown
 from descbench.flow import Flow, require_plain_state
-from descbench.movement import TOLERANCE, movement
 from descbench.plugin import Plugin
 from descbench.recipe import Branch, Recipe, load_recipe
 from descbench.registry import registry
@@ -23,7 +25,6 @@ from descbench.samples import Sample
 from descbench.specs import Spec
 from descbench.stages import INVARIANCES, Descriptor, Detector, Encoder, Preparation
 from descbench.training import Training
-from descbench.trials import Field, ShapeError, Trial, fingerprint
 
 KINDS = ("preparation", "views", "detector", "descriptor", "encoder", "classifier", "condition")
 Status = Literal["passed", "failed", "skipped", "measured"]

@@ -14,7 +14,7 @@ from descbench.modelfile import is_model_path, load_model
 from descbench.recipe import load_recipe
 from descbench.registry import create
 from descbench.samples import ArraySource, Sample, Window
-from descbench.using import posed_for
+from descbench.use.predicting import posed_for
 
 DEFAULT_DETECTOR = "layout[threshold=0.3]"
 """Lenient, since the reader's confidence weeds out what is no text."""

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from descbench import probes
 from descbench.arrays import Array
+from descbench.checks import probes
+from descbench.checks.trials import Field
 from descbench.samples import Sample
-from descbench.trials import Field
 
 Run = Callable[[Sequence[Sample]], list[Field]]
 Located = tuple[Array, Array]

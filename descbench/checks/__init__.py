@@ -1,0 +1,1 @@
+"""`descbench check`: trying a plugin against its contract and its claims."""

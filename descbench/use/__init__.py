@@ -1,0 +1,1 @@
+"""Putting a fitted model to work: crops, whole photos, and what that costs."""
