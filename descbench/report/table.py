@@ -164,7 +164,7 @@ def remarks(values: dict[str, Any]) -> str:
 def sample_sizes(bench: Bench) -> str:
     result = bench.main.entries[0].first if bench.main.entries else bench.results[0]
     groups = len(bench.main.entries[0].sizes) if bench.main.entries else result.n_test
-    trained = sorted({entry.first.n_train for entry in bench.main.entries} or {result.n_train})
+    trained = sorted({entry.first.n_train for entry in bench.main.entries} - {0} or {result.n_train})
     training = " to ".join(f"{count:,}" for count in dict.fromkeys((trained[0], trained[-1])))
     within = f" in {counted(groups, 'group')}" * (groups != result.n_test)
     return f"{training} training and {result.n_test:,} test samples{within}; scoring: {bench.data.scoring}."
