@@ -132,3 +132,14 @@ def test_a_studys_paths_start_at_its_file_and_registered_names_stay_names(tmp_pa
     study = read_study(tmp_path / "study.toml")
     assert study.methods == ["hog", str(tmp_path / "mine.toml"), f"precomputed[file={tmp_path / 'rows.npz'}]"]
     assert [choice.name for choice in study.datasets] == ["synthetic", str(tmp_path / "crops")]
+
+
+def test_a_merge_pairs_one_data_set_however_typed_and_keeps_a_plugins_versions_apart(shapes, tmp_path):
+    for seed, (row, typed) in enumerate([(24, shapes), (0, f"{shapes}/")]):
+        plugin = write_plugin(tmp_path / "row.py", f"@descbench.descriptor\ndef row(image): return image[{row}]")
+        cli("run", "row", "--dataset", typed, "--plugin", plugin, "--seed", seed, "--out", tmp_path / str(seed))
+    merged = json.loads(cli("report", tmp_path / "0", tmp_path / "1", "--json").stdout)["results"]
+    assert [(result["method"], result["dataset"]) for result in merged] == [
+        ("row", str(shapes)),
+        ("row (2)", str(shapes)),
+    ]

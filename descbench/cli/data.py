@@ -46,6 +46,7 @@ def show(dataset: Name, skip_unreadable: Skip = False, plugins: Plugins = None, 
     """Check every image of a data set, and show its parts, classes and citations."""
     from collections import Counter
 
+    from descbench.data.auditing import listed
     from descbench.data.loading import load_parts
     from descbench.execution.cache import Cache
     from descbench.text import printable
@@ -72,7 +73,8 @@ def show(dataset: Name, skip_unreadable: Skip = False, plugins: Plugins = None, 
         for each, span in zip(found, spans, strict=True)
     ]
     print_table(["Part", "Samples", "Labels", "Samples a label", "Groups", "What"], rows)
-    for text in [*map(printable, notes), *plugin.citations.values()]:
+    labels = f"Labels: {listed({label for each in found for label in each['labels']})}"
+    for text in [*map(printable, [labels, *notes]), *plugin.citations.values()]:
         typer.echo(f"\n{text}")
 
 

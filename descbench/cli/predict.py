@@ -1,6 +1,7 @@
 """`descbench predict`"""
 
 import csv
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -79,6 +80,8 @@ def _print_csv(records: list[dict[str, Any]]) -> None:
     def cell(text: str) -> str:
         return to_cell(printable(text) if sys.stdout.isatty() else text)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     others = [f"{column}_{rank}" for rank in range(2, len(records[0]["top"]) + 1) for column in ("label", "score")]
     writer.writerow(["image", "predicted", "score", "accepted", *others])

@@ -17,7 +17,8 @@ def command(
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw what the method sees in this crop.")] = None,
     dataset: Annotated[str, typer.Option(metavar="D", help="With --image: what to fit the method on.")] = "synthetic",
     label: Annotated[
-        str | None, typer.Option(help="With --image: the class whose top words are drawn. Default: the predicted one.")
+        str | None,
+        typer.Option(help="With --image: the class whose top words a `ranked` encoder draws. Default: the predicted."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="With --image: a new .png, .svg or .pdf file.")
@@ -76,6 +77,7 @@ def _draw(name: str, image: Path, dataset: str, label: str | None, out: Path | N
     from descbench.modelfile import is_model_path, load_model
     from descbench.recipe import load_recipe
     from descbench.report.inspection import draw_method
+    from descbench.stages import Encoder
 
     if out and (out.exists() or out.suffix.lower() not in (".png", ".svg", ".pdf")):
         raise InputError(f"--out needs the name of a new .png, .svg or .pdf file; {out} is not one.")
@@ -89,6 +91,10 @@ def _draw(name: str, image: Path, dataset: str, label: str | None, out: Path | N
         say(f"Fitting {name} on {dataset}.")
         with working(jobs) as engine:
             model = fit(recipe, load_training([dataset], cache=engine.cache).folds[0].train, runner=engine.runner(name))
+    if label and not any(
+        type(s).top_words is not Encoder.top_words for s in model.stages.values() if isinstance(s, Encoder)
+    ):
+        say(f"{name} ranks no words, so --label changes nothing. A method with the encoder `ranked` does.")
     out = out or new_folder(RUNS) / "show.png"
     out.parent.mkdir(parents=True, exist_ok=True)
     draw_method(model, sample, out, label)

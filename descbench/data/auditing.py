@@ -47,7 +47,11 @@ def audit(
             strangers = [sample.label for sample in fold.test if sample.label not in known]
             unseen += len(strangers)
             lacking.update(strangers)
+    first: dict[str, Sample] = {}
+    at_odds = [(twin, s) for s, pixels in identity.items() if (twin := first.setdefault(pixels, s)).label != s.label]
+    example = " and ".join(sample.id for sample in at_odds[0]) if at_odds else ""
     facts = {
+        "identical_with_other_label": len(at_odds),
         "identical_across_sides": identical,
         "grouped_across_sides": grouped,
         "classes_not_in_training": len(lacking),
@@ -64,6 +68,7 @@ def audit(
             f"Training lacks {counted(len(lacking), 'test class')} ({listed(lacking)}), "
             f"with {counted(unseen, 'test sample')}.",
         ),
+        (at_odds, f"{counted(len(at_odds), 'image')} had the pixels of one with another label, such as {example}."),
         (small, f"Too small to split, and kept in training: {counted(len(small), 'class')} ({listed(small)})."),
         (skipped, f"Skipped {counted(len(skipped), 'unreadable image')}."),
     ]

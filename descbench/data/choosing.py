@@ -90,8 +90,7 @@ def choose(text: str, task: str | None = None) -> Choice:
         from descbench.data.own import OwnData
 
         _refuse_unknown(spec.name, values, OwnData)
-        words = Spec.parse(task or "").name == "words"
-        return Choice(spec.name, OwnData.at(path, words, **values), options, str(path.resolve()))
+        return Choice(spec.name, OwnData.at(path, Spec.parse(task or "").name, **values), options, str(path.resolve()))
     if len(path.parts) > 1 or path.suffix:
         raise InputError(f"The data set {spec.name} does not exist. Give a folder of class folders or a CSV manifest.")
     raise unknown("data set", spec.name, names, f"Or give the path of a folder or a manifest. {registry().advice()}")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from pathlib import Path
 
-from descbench.data.auditing import counted
+from descbench.data.auditing import counted, listed
 from descbench.data.files import FileSource
 from descbench.data.listing import SIDES, Listing
 from descbench.data.walking import images_under
@@ -15,10 +16,11 @@ from descbench.samples import Sample
 
 def read_folder(folder: Path, exif: bool) -> Listing:
     files = [(file, file.split("/")) for file in images_under(folder)]
-    sided = any(len(steps) > 2 and steps[0].lower() in SIDES for _, steps in files)
+    sides = _sides({steps[0] for _, steps in files if len(steps) > 2})
+    sided = bool(sides)
     root, listing, strays = str(folder.absolute()), Listing(), []
     for file, steps in files:
-        side = SIDES.get(steps[0].lower()) if sided else ""
+        side = sides.get(steps[0]) if sided else ""
         if side is None or len(steps) < 2 + sided:
             strays.append(file)
         else:
@@ -27,10 +29,22 @@ def read_folder(folder: Path, exif: bool) -> Listing:
     labels = {sample.label for samples in listing.sides.values() for sample in samples}
     if not sided and (len(labels) < 2 or all(label.lower() in SIDES for label in labels)):
         raise _no_classes(folder, labels, [steps for _, steps in files])
+    inner = [{steps[1] for _, steps in files if len(steps) > 2 and steps[0] == top} for top in sorted(labels)[:2]]
+    if not sided and len(inner[0]) > 1 and inner[0] == inner[1]:
+        doubt = "If the folders inside them are the classes, name the outer ones train and test."
+        listing.notes.append(f"The classes are {listed(labels)}. {doubt}")
     if strays:
         where = "the class folders of train, val and test" if sided else "the class folders"
         listing.notes.append(f"Left out {counted(len(strays), 'image')} outside {where}, such as {strays[0]}.")
     return listing
+
+
+def _sides(names: set[str]) -> dict[str, str]:
+    """The side of each folder that names one. `train_set` or `Test Images` counts if all the folders are named so."""
+    words = {name: re.split(r"[\W_\d]+", name.lower()) for name in names}
+    loose = {name: SIDES[word] for name in names for word in words[name] if word in SIDES}
+    exact = {name: SIDES[name.lower()] for name in names if name.lower() in SIDES}
+    return loose if len(loose) == len(names) > 1 else exact
 
 
 def _no_classes(folder: Path, labels: set[str], files: list[list[str]]) -> InputError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,17 @@ class OwnData(Dataset):
     _parts: dict[str, Part]
 
     @staticmethod
-    def at(path: Path, words: bool, **values: Any) -> OwnData:
+    def at(path: Path, task: str, **values: Any) -> OwnData:
         if not (path.is_dir() or path.is_file()):
             raise InputError(f"The data set {path} is neither a folder nor a file. Save the manifest first.")
         listing = (read_folder if path.is_dir() else read_manifest)(path, OwnData(**values).exif)
-        dataset = (_OwnWords if words or listing.task == "words" else OwnData)(**values)
+        dataset = {"words": _OwnWords, "detection": _OwnScenes}.get(
+            task, _OwnWords if listing.task == "words" else OwnData
+        )(**values)
+        if task == "detection":
+            for samples in listing.sides.values():
+                # The boxes on one picture must stay on one side of a split.
+                samples[:] = [replace(each, group=each.group or each.id.rpartition("#")[0]) for each in samples]
         dataset._parts = listing.parts(str(path))
         return dataset
 
@@ -38,3 +45,7 @@ class OwnData(Dataset):
 
 class _OwnWords(OwnData):
     task = "words"
+
+
+class _OwnScenes(OwnData):
+    task = "detection"

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 80_000_000
 SUFFIXES = frozenset(".bmp .gif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp".split())  # noqa: SIM905
+# These are listed too, so that they stop a run as unreadable instead of vanishing from it.
+SUFFIXES |= {".avif", ".heic", ".heif", ".jp2", ".jxl", ".tga"}
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _TOO_LARGE = f"more than the limit of {MAX_PIXELS:,} pixels; scale it down or crop it"
-_DEEP_COLOUR = re.compile(r"(RGB[AX]?|LA);16")
+_DEEP_COLOUR = re.compile(r"(RGB[AX]?|LA);16|'RGB', 65535")
 
 
 def decode(data: bytes, exif: bool) -> Pixels:

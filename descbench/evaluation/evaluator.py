@@ -185,7 +185,9 @@ def _results(round_: Round, attempt: _Attempt, engine: Engine) -> list[Result]:
     for condition, outcomes in attempt.outcomes.items():
         names = (entrant.name, contest.split.name, condition, contest.task.name)
         result = Result(*names, round_.seed, "ok", n_train, len(samples), contest.metric, data, entrant.recipe.table())
-        result = replace(result, per_class=round_.per_class, task_options=options)
+        result = replace(
+            result, per_class=round_.per_class, task_options=options, code=(entrant.model or entrant.recipe).digest
+        )
         if isinstance(outcomes, StageError):
             error = {"stage": outcomes.stage, "cause": outcomes.cause, "trace": outcomes.trace}
             results.append(replace(result, status="skipped" if entrant.unavailable else "failed", error=error))

@@ -76,6 +76,8 @@ def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = 
         task = create_task(choice.task or study.task or split.task, choice.lexicon or study.lexicon)
         methods = {name: entrants_for(name, study, models, task) for name in trial}
         split = task.pose(replace(split, name=choice.title or split.name))
+        if study.per_class and split.task != "characters":
+            raise InputError(f"{split.name} holds words or scenes, not classes. Leave the learning curve out.")
         conditions = resolve_conditions(study.conditions, task.scores_boxes)
         contest = Contest(split, task, chosen_metric(task, study.metric), methods, conditions)
         _require_sense(contest)
@@ -139,7 +141,7 @@ def require_task(entrant: Entrant, task: Task) -> None:
     if reader and task.name not in reader.tasks:
         raise InputError(
             f"{entrant.name} is for the task {' or '.join(reader.tasks)}, but this data is for {task.name}. "
-            "Choose another method or data set."
+            f"Add --task {reader.tasks[0]}, or choose another method or data set."
         )
     if reader is None and task.default_reader:
         raise InputError(

@@ -76,7 +76,8 @@ class Result:
     """One method on one data set, under one condition, with one seed.
 
     `metric` is the key of `metrics` that the run goes by. `per_class` is the number of training images a class on a
-    learning curve, and None for the whole training part. `recipe` is `Recipe.table()`. A result that is not ok has
+    learning curve, and None for the whole training part. `recipe` is `Recipe.table()`, and `code` tells apart
+    versions of one plugin, or models of one name. A result that is not ok has
     `error`, with the keys `stage` and `cause`, and no metrics or predictions; it is skipped if a program it needs is
     not installed. `task_options` holds the task's parameters, so that its metrics can be measured again.
     """
@@ -98,6 +99,7 @@ class Result:
     per_class: int | None = None
     sweep: Sweep | None = None
     error: dict[str, str] | None = None
+    code: str = ""
     task_options: dict[str, Any] = field(default_factory=dict)
     predictions: Predictions | None = field(default=None, repr=False, compare=False)
 

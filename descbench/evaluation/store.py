@@ -111,11 +111,14 @@ def merge(runs: Sequence[Run]) -> Run:
     """One run. A result that was repeated stands once; a name that means another method in a later run is numbered."""
     meanings: dict[tuple[str, str, str], list[str]] = {}
     merged: dict[tuple[Any, ...], Result] = {}
-    for result in (result for run in runs for result in run.results):
+    names: dict[str, str] = {}
+    for stored in (result for run in runs for result in run.results):
+        # The same data may have been typed as `crops`, `./crops/` or a whole path.
+        result = replace(stored, dataset=names.setdefault(stored.data.fingerprint, stored.dataset))
         task = json.dumps([result.task, result.task_options], sort_keys=True)
         known = meanings.setdefault((result.method, result.dataset, task), [])
         meaning = json.dumps(
-            [result.recipe, result.data.fingerprint, result.data.scoring, result.metric], sort_keys=True
+            [result.recipe, result.code, result.data.fingerprint, result.data.scoring, result.metric], sort_keys=True
         )
         known += [] if meaning in known else [meaning]
         for number in range(known.index(meaning) + 1, len(runs) + len(known) + 1):

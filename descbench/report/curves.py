@@ -113,6 +113,17 @@ def is_chosen(point: Entry) -> bool:
     return any(_sweep(result).chosen for result in point.results)
 
 
+def _choice(point: Entry) -> str:
+    times = sum(_sweep(result).chosen for result in point.results)
+    return (
+        ""
+        if not times
+        else "chosen"
+        if times == len(point.results)
+        else f"chosen by {times} of {len(point.results)} seeds"
+    )
+
+
 def sweep_table(bench: Bench, points: Sequence[Entry]) -> Table:
     options = list(_sweep(points[0].first).point)
     rows = [
@@ -122,12 +133,14 @@ def sweep_table(bench: Bench, points: Sequence[Entry]) -> Table:
             Cell(percent(point.value), point.value, "strong" if is_chosen(point) else ""),
             wording.total_operations_cell(point.workload),
             wording.time_cell(point.workload.ms_per_image),
-            Cell("chosen" * is_chosen(point), tone="strong"),
+            Cell(_choice(point), tone="strong"),
         ]
         for point in points
     ]
     headers = [*options, "Validation\n%", f"Test {wording.metric_name(bench.metric)}\n%", "Ops\n/image", "ms\n/image"]
-    if any(map(is_chosen, points)):
+    if any(_choice(point) not in ("", "chosen") for point in points):
+        note = "Each seed and fold chose its point on validation inside the training data; the verdict pools those."
+    elif any(map(is_chosen, points)):
         note = "The chosen point scored best on validation inside the training data; it alone enters the verdict."
     else:
         note = "No point was chosen on validation, so the best test figure among them is optimistic."

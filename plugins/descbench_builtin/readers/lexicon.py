@@ -60,6 +60,17 @@ class Pattern:
     def forms(self) -> list[str]:
         return sorted(set(self.digest.split("|")))
 
+    def allows(self, text: str, loose: bool) -> bool:
+        """Whether the text fits one of the forms; if `loose`, without regard to spaces and punctuation."""
+        text, forms = (
+            (loosely(text), [re.sub(r"[ .:-]", "", form) for form in self.forms]) if loose else (text, self.forms)
+        )
+        return any(
+            len(form) == len(text)
+            and all(fits(a, b) if a in SLOTS else a == b for a, b in zip(form, text, strict=True))
+            for form in forms
+        )
+
 
 Lexicon = WordList | Pattern | None
 

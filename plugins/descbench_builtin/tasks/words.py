@@ -96,6 +96,11 @@ def _absent(samples: Sequence[Sample], scoring: str) -> list[str]:
 
 def _missing(samples: Sequence[Sample], scoring: str) -> list[str]:
     absent = _absent(samples, scoring)
+    absent += [
+        s.label
+        for s in samples
+        if s.label and isinstance(p := _own(s), Pattern) and not p.allows(s.label, scoring == LOOSE)
+    ]
     if not absent:
         return []
     return [f"{len(absent)} true words, such as {absent[0]!r}, are not in their lexicon and cannot be read right."]
