@@ -2,8 +2,8 @@
 
     python benchmarks/commands.py [--only SECTION]... [--keep FOLDER]
 
-`headline` needs Chars74K in DESCBENCH_DATA; the other sections render their data. Memory is the largest sum of the
-resident sizes of the command and its workers. Run it on an idle machine.
+`headline` and `words` need the public sets in DESCBENCH_DATA; the rest render their data. Memory is the largest sum of
+the resident sizes of the command and its workers. Run it on an idle machine.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from pathlib import Path
 
 import made_data
 import psutil
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import descbench
@@ -136,7 +137,26 @@ def cores(folder):
         yield f"`{' '.join(methods)}`", one, two, f"{one.seconds / two.seconds:.2f}x"
 
 
-SECTIONS = {section.__name__: section for section in (headline, commands, clock, shapes, cores, scale)}
+def words(folder):
+    sets = ("icdar2003", "iiit5k", "chars74k")
+    timed(folder, "train", "word-reader", *(f"--dataset={name}" for name in sets), "--out", "words.dbm")
+    tested, rng = load_split("svt-words").test, descbench.keyed_rng("lexicon")
+    lexicon = {sample.label for sample in tested}
+    while len(lexicon) < 50_000:
+        lexicon.add("".join(rng.choice(list("AABCDEEEFGHIIKLMNNOOPRRSSTTUVWY"), rng.integers(3, 11))))
+    (folder / "lexicon.txt").write_text("\n".join(sorted(lexicon)))
+    yield "`word-reader` on SVT", "Measured"
+    for title, option in (("its own 50 words", "own"), ("50,000 words", "lexicon.txt")):
+        scoring = ("run", "words.dbm", "--dataset", "svt-words", "--lexicon", option, "--no-cache", "--json", "-j", 1)
+        yield f"a word, against {title}", f"{timed(folder, *scoring).results[0]['workload']['ms_per_image']:.3g} ms"
+    Image.fromarray(tested[0].pixels()).save(folder / "word.png")
+    yield "`predict`, one word", timed(folder, "predict", "words.dbm", "word.png", repeats=3)
+    scene = load_split("icdar2003-scenes").folds[0].train[0]
+    Image.fromarray(scene.pixels()).resize((6000, 4000)).save(folder / "scene.jpg")
+    yield "`read`, a 24-megapixel photo", timed(folder, "read", "words.dbm", "scene.jpg", repeats=2)
+
+
+SECTIONS = {section.__name__: section for section in (headline, commands, clock, words, shapes, cores, scale)}
 
 
 def main():
