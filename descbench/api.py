@@ -105,7 +105,7 @@ def train(
     _require_one_source(images, labels, dataset)
     with open_engine(jobs, cache) as engine:
         if images is None:
-            split = load_training(_texts(dataset) or ["synthetic"], cache=engine.cache)
+            split = load_training(_texts(dataset) or ["synthetic"], runner=engine.for_data())
         else:
             split = Split(
                 _ARRAYS, [Fold(samples_from_arrays(images, labels, groups), ())], protocol="Trained on all rows."

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -112,9 +112,9 @@ def fit_pipeline(
     features = replace(features, chains=_fit_chains(features.chains, lesson, runner))
     tail, features = features.tail, replace(features, tail=())
     for step in tail:
-        fitted = _fit_on_vectors(step, features, lesson, runner)[0] if step.stage.learns else step
+        fitted = _fit_on_vectors(step, features, recipe.search, lesson, runner)[0] if step.stage.learns else step
         features = replace(features, tail=(*features.tail, fitted))
-    classifier, length = _fit_on_vectors(classifier, features, lesson, runner)
+    classifier, length = _fit_on_vectors(classifier, features, recipe.search, lesson, runner)
     return Pipeline(with_views(features, "search", recipe.search, seed), classifier, lesson.training.classes, length)
 
 
@@ -158,12 +158,19 @@ def _fit_in_chain(step: Step, before: Chain, lesson: _Lesson, runner: Runner) ->
     return runner.remember(("fit", before, step, lesson.key(step.stage)), fit)
 
 
-def _fit_on_vectors(step: Step, features: Features, lesson: _Lesson, runner: Runner) -> tuple[Step, int]:
+def _fit_on_vectors(
+    step: Step, features: Features, search: Views | None, lesson: _Lesson, runner: Runner
+) -> tuple[Step, int]:
+    def describing(idle: Runner, upcoming: Sequence[Sample]) -> list[Callable[[], object]]:
+        predicting = with_views(features, "search", search, step.seed)
+        return [partial(predicting.vectors, idle, chunk) for chunk in predicting.chunks(upcoming)]
+
     def fit(inner: Runner) -> tuple[Step, int]:
         chunks = lesson.first_chunks(None if isinstance(step.stage, Classifier) else step.stage.fit_samples)
         vectors = features.stacked(inner.map(lambda chunk: features.vectors(inner, chunk), chunks, "describing"))
         chosen, training = lesson.shown(step.stage, len(vectors))
         vectors = vectors if chosen is None else vectors[chosen]
+        inner.meanwhile(describing)
         if isinstance(step.stage, Classifier):
             return inner.call(_fit_classifier, step, vectors, training), vectors.shape[1]
         return inner.call(_fit_step, step, Flow(channels=[Rows.of(vectors)]), training), vectors.shape[1]

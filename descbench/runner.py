@@ -42,6 +42,10 @@ class Runner:
         """`call`, remembered by its arguments."""
         return self.remember((job.__name__, arguments), lambda runner: runner.call(job, *arguments))
 
+    def meanwhile(self, prepare: Callable[[Runner, Sequence[Sample]], list[Callable[[], object]]]) -> None:
+        """A long job is about to leave other workers idle. Given the samples that will be predicted next, `prepare`
+        lists steps whose remembered values will be needed then. They may or may not be run."""
+
     def map(self, function: Callable[[T], U], items: Iterable[T], doing: str = "") -> list[U]:
         """Results in order, perhaps computed side by side. `doing` labels a progress bar."""
         return [function(item) for item in items]

@@ -12,10 +12,10 @@ import pytest
 from PIL import Image
 from support import cli
 
+import descbench
 from descbench import InputError
-from descbench.data import files
 from descbench.data.loading import image_samples, load_split, load_training
-from descbench.execution.cache import Cache
+from descbench.runner import Runner
 
 LABELS = ["a", "A", "01", "1", "NA", ",", '"', ";", "é", " ", "="]
 _seeds = itertools.count()
@@ -172,15 +172,16 @@ def test_unreadable_images_are_listed_at_once_or_skipped():
 
 def test_verdicts_are_remembered_by_content(monkeypatch):
     write(*(f"d/{label}/{number}.png" for label in "ab" for number in range(4)))
-    load_split("d", cache=Cache.open())
+    runner = Runner(memory=10)
+    load_split("d", runner=runner)
     with monkeypatch.context() as patched:
-        patched.setattr(files.FileSource, "load", lambda _: pytest.fail("decoded again"))
-        load_split("d", cache=Cache.open())
+        patched.setattr(descbench.Sample, "decoded", lambda _: pytest.fail("decoded again"))
+        load_split("d", runner=runner)
     status = Path("d/a/0.png").stat()
     Path("d/a/0.png").write_bytes(bytes(status.st_size))
     os.utime("d/a/0.png", ns=(status.st_atime_ns, status.st_mtime_ns))
     with pytest.raises(InputError, match="1 image cannot be read"):
-        load_split("d", cache=Cache.open())
+        load_split("d", runner=runner)
 
 
 def test_a_given_split_counts_its_flaws():

@@ -69,6 +69,13 @@ def test_words_are_read_at_any_orientation(model):
     assert sum(map(str.__eq__, model.predict(samples).predicted, words)) >= 11
 
 
+def test_an_invariant_descriptor_reads_upturned_words_from_one_view():
+    model = descbench.fit("chog-plus[reader=phan,upside_down=false,phan.crops=600]", [printed(t) for t in texts(40, 0)])
+    words = texts(12, 1)
+    samples = [turned(printed(word, (*words, *texts(38, 2))), 180) for word in words]
+    assert sum(map(str.__eq__, model.predict(samples).predicted, words)) >= 10
+
+
 def test_an_answer_depends_on_neither_its_batch_nor_the_lexicons_order_and_survives_saving(model, tmp_path):
     words = texts(4, 3)
     together = model.predict([printed(word, words) for word in words])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from descbench.cli.common import AsJson, Plugins, console, load_plugins, print_json, print_table, say
+from descbench.cli.working import working
 
 if TYPE_CHECKING:
     from descbench.data.dataset import Dataset
@@ -48,11 +49,11 @@ def show(dataset: Name, skip_unreadable: Skip = False, plugins: Plugins = None, 
 
     from descbench.data.auditing import listed
     from descbench.data.loading import load_parts
-    from descbench.execution.cache import Cache
     from descbench.text import printable
 
     load_plugins(plugins)
-    plugin, parts = load_parts(dataset, skip_unreadable=skip_unreadable, cache=Cache.open())
+    with working(None) as engine:
+        plugin, parts = load_parts(dataset, skip_unreadable=skip_unreadable, runner=engine.for_data())
     found: list[dict[str, Any]] = [
         {
             "part": name,
@@ -140,10 +141,10 @@ def export(
 
     from descbench.data.export import export as write
     from descbench.data.loading import load_parts
-    from descbench.execution.cache import Cache
 
     load_plugins(plugins)
-    _, parts = load_parts(dataset, skip_unreadable=skip_unreadable, cache=Cache.open())
+    with working(None) as engine:
+        _, parts = load_parts(dataset, skip_unreadable=skip_unreadable, runner=engine.for_data())
     manifest = write(parts, out, lambda rows: track(rows, "Exporting", console=console(True), transient=True))
     say(f"Wrote {sum(len(part.samples) for part in parts.values()):,} crops and {manifest}.")
 

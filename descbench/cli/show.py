@@ -90,7 +90,9 @@ def _draw(name: str, image: Path, dataset: str, label: str | None, out: Path | N
         recipe = load_recipe(name)
         say(f"Fitting {name} on {dataset}.")
         with working(jobs) as engine:
-            model = fit(recipe, load_training([dataset], cache=engine.cache).folds[0].train, runner=engine.runner(name))
+            model = fit(
+                recipe, load_training([dataset], runner=engine.for_data()).folds[0].train, runner=engine.runner(name)
+            )
     if label and not any(
         type(s).top_words is not Encoder.top_words for s in model.stages.values() if isinstance(s, Encoder)
     ):

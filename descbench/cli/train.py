@@ -58,7 +58,7 @@ def command(
     require_writable(out.parent)
     require_replaceable(out)
     with working(jobs, no_cache) as engine:
-        split = load_training(dataset or ["synthetic"], skip_unreadable=skip_unreadable, cache=engine.cache)
+        split = load_training(dataset or ["synthetic"], skip_unreadable=skip_unreadable, runner=engine.for_data())
         model = train_model(
             method, split, engine, recipe=recipe, task_name=task, metric=metric, seed=seed or 0, max_error=max_error
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from descbench.data.auditing import require_classes
 from descbench.data.choosing import Choice, Options, choose
@@ -13,10 +12,8 @@ from descbench.data.protocol import Protocol
 from descbench.data.reading import Reading, sentence
 from descbench.data.split import Fold, Split
 from descbench.errors import InputError
+from descbench.runner import Runner
 from descbench.samples import Sample
-
-if TYPE_CHECKING:
-    from descbench.execution.cache import Cache
 
 __all__ = ["image_samples", "load_parts", "load_split", "load_training", "samples_from_arrays", "split_samples"]
 
@@ -29,7 +26,7 @@ def load_split(
     scoring: str = "exact",
     skip_unreadable: bool = False,
     needs_training: bool = True,
-    cache: Cache | None = None,
+    runner: Runner | None = None,
     task: str | None = None,
 ) -> Split:
     """Test on `dataset`; train on its own training part, or else on the sets in `train`.
@@ -41,7 +38,7 @@ def load_split(
         train = [name for name in tested.dataset.default_training if choose(name).dataset.holds("train")]
     scoring = tested.dataset.scoring if scoring == "exact" else scoring
     protocol = Protocol(tested, _trainers(train), needs_training)
-    return protocol.split(dataset, Reading(skip_unreadable, cache), seed, scoring)
+    return protocol.split(dataset, Reading(skip_unreadable, runner), seed, scoring)
 
 
 def split_samples(
@@ -54,7 +51,7 @@ def split_samples(
     test_share: float | None = None,
     scoring: str = "exact",
     skip_unreadable: bool = False,
-    cache: Cache | None = None,
+    runner: Runner | None = None,
 ) -> Split:
     """Train on `samples` and test on `test`; without `test`, split `samples` as a folder would be split."""
     options = Options(folds=folds, test_share=test_share)
@@ -62,14 +59,14 @@ def split_samples(
     if test is not None and options.divide:
         raise InputError("Give test samples, or folds or test_share to split by, not both.")
     protocol = Protocol(Choice(name, InMemory.of(samples, test), options, name))
-    return protocol.split(name, Reading(skip_unreadable, cache), seed, scoring)
+    return protocol.split(name, Reading(skip_unreadable, runner), seed, scoring)
 
 
-def load_training(datasets: Sequence[str], *, skip_unreadable: bool = False, cache: Cache | None = None) -> Split:
+def load_training(datasets: Sequence[str], *, skip_unreadable: bool = False, runner: Runner | None = None) -> Split:
     """One fold without a test part, of all samples that are not marked as test samples."""
     if not datasets:
         raise InputError("Name at least one data set to train on.")
-    reading = Reading(skip_unreadable, cache)
+    reading = Reading(skip_unreadable, runner)
     for choice in _trainers(datasets):
         reading.read(choice, choice.for_training())
     reading.finish()
@@ -83,10 +80,10 @@ def load_training(datasets: Sequence[str], *, skip_unreadable: bool = False, cac
 
 
 def load_parts(
-    dataset: str, *, skip_unreadable: bool = False, cache: Cache | None = None
+    dataset: str, *, skip_unreadable: bool = False, runner: Runner | None = None
 ) -> tuple[Dataset, dict[str, Part]]:
     """The parts of a data set as they are, unsplit. A partial copy gives those that it holds."""
-    choice, reading = choose(dataset), Reading(skip_unreadable, cache)
+    choice, reading = choose(dataset), Reading(skip_unreadable, runner)
     names = choice.named(choice.options.part or "all")
     loaded = reading.read(choice, [name for name in names if choice.dataset.holds(name)] or names)
     reading.finish()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from descbench.data.auditing import audit, counted
 from descbench.data.checking import check, refusal
@@ -12,10 +11,8 @@ from descbench.data.choosing import Choice
 from descbench.data.dataset import Dataset, Part
 from descbench.data.split import Fold, Split
 from descbench.errors import InputError
+from descbench.runner import Runner
 from descbench.samples import Sample
-
-if TYPE_CHECKING:
-    from descbench.execution.cache import Cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class Reading:
     """The parts read so far, and what checking them found."""
 
     skip_unreadable: bool
-    cache: Cache | None
+    runner: Runner | None
     loaded: dict[tuple[str, str], Loaded] = field(default_factory=dict)
     identity: dict[Sample, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
@@ -43,7 +40,7 @@ class Reading:
     def read(self, choice: Choice, names: Sequence[str]) -> list[Loaded]:
         for name in names:
             if (choice.key, name) not in self.loaded:
-                checked = check(choice.load(name), self.cache)
+                checked = check(choice.load(name), self.runner)
                 self.identity |= checked.identity
                 self.problems += checked.problems
                 part = replace(checked.part, standard=None) if checked.problems else checked.part

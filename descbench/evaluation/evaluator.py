@@ -118,7 +118,7 @@ def _attempt(round_: Round, entrant: Entrant, engine: Engine) -> _Attempt:
 
     @cache
     def fitted(fold: int) -> tuple[Model, Ledger] | StageError:
-        fitter = runner.fresh()
+        fitter = runner.fresh(upcoming=() if entrant.recipe.reader else round_.folds[fold].test)
         try:
             model = entrant.model or fit(
                 entrant.recipe, round_.folds[fold].train, seed, metric=contest.metric, runner=fitter

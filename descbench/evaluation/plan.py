@@ -13,11 +13,11 @@ from descbench.data.split import Split
 from descbench.errors import InputError, unknown
 from descbench.evaluation.conditions import resolve_conditions
 from descbench.evaluation.study import DataChoice, Study
-from descbench.execution.cache import Cache
 from descbench.method import Model
 from descbench.modelfile import is_model_path, load_model
 from descbench.recipe import Recipe, build_recipe, load_recipe
 from descbench.registry import registry
+from descbench.runner import Runner
 from descbench.specs import Spec
 from descbench.tasks import Condition, Task
 
@@ -52,7 +52,7 @@ class Contest:
     conditions: dict[str, Condition | None]
 
 
-def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = None) -> list[Contest]:
+def plan(study: Study, runner: Runner | None, given: Mapping[str, Split] | None = None) -> list[Contest]:
     """`given` holds data that is in memory already, by the name that the study uses for it."""
     if not study.all_methods():
         raise InputError("Name at least one method, as in: descbench run hog pixels. `descbench list` shows them all.")
@@ -70,7 +70,7 @@ def plan(study: Study, cache: Cache | None, given: Mapping[str, Split] | None = 
             scoring=study.scoring,
             skip_unreadable=study.skip_unreadable,
             needs_training=learns,
-            cache=cache,
+            runner=runner,
             task=choice.task or study.task,
         )
         task = create_task(choice.task or study.task or split.task, choice.lexicon or study.lexicon)

@@ -26,7 +26,7 @@ def run_study(
     given: Mapping[str, Split] | None = None,
     finished: Callable[[Result], object] = lambda result: None,
 ) -> Run:
-    contests = plan(study, engine.cache, given)
+    contests = plan(study, engine.for_data(), given)
     results = evaluate(contests, range(study.seed, study.seed + study.seeds), study.per_class, engine, finished)
     origin = {
         "command": command,

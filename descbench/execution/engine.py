@@ -5,21 +5,23 @@ from __future__ import annotations
 import tempfile
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from descbench.errors import InputError
+from descbench.errors import InputError, StageError
 from descbench.execution.cache import MISSING, Cache
 from descbench.execution.inputs import unchanged
-from descbench.execution.workers import Clock, LocalPool, Pool, Receipt
+from descbench.execution.workers import Clock, LocalPool, Pool, Receipt, StoppedError
 from descbench.provenance import forget_code, usable_cores
 from descbench.registry import registry
 from descbench.runner import Runner
+from descbench.samples import Sample
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -54,6 +56,10 @@ class Engine:
     def runner(self, title: str) -> EngineRunner:
         """A runner with a time limit and a ledger of its own."""
         return EngineRunner(self, title, Clock(self.timeout))
+
+    def for_data(self) -> EngineRunner:
+        """A runner for work that belongs to no method, and so has no time limit."""
+        return EngineRunner(self, "data", Clock(None))
 
     def lock(self, name: str) -> threading.Semaphore:
         with self._locks_lock:
@@ -110,14 +116,20 @@ def open_engine(
 
 
 class EngineRunner(Runner):
-    def __init__(self, engine: Engine, title: str, clock: Clock) -> None:
+    def __init__(self, engine: Engine, title: str, clock: Clock, upcoming: Sequence[Sample] = ()) -> None:
         super().__init__()
-        self.engine, self.title, self.clock = engine, title, clock
+        self.engine, self.title, self.clock, self._upcoming = engine, title, clock, upcoming
         self.ledger: Ledger = {}
 
-    def fresh(self) -> EngineRunner:
-        """The same time limit, and an empty ledger."""
-        return EngineRunner(self.engine, self.title, self.clock)
+    def fresh(self, upcoming: Sequence[Sample] = ()) -> EngineRunner:
+        """The same time limit, and an empty ledger. `upcoming` are the samples to be predicted after its work."""
+        return EngineRunner(self.engine, self.title, self.clock, upcoming or self._upcoming)
+
+    def meanwhile(self, prepare: Callable[[Runner, Sequence[Sample]], list[Callable[[], object]]]) -> None:
+        if self._upcoming and self.engine.pool.size > 1:
+            steps = deque(prepare(self.fresh(), self._upcoming))
+            for _ in range(self.engine.pool.size - 1):
+                threading.Thread(target=_work_off, args=(steps,), daemon=True).start()
 
     def call(self, job: Callable[..., T], *arguments: Any) -> T:
         value: T
@@ -139,3 +151,10 @@ class EngineRunner(Runner):
 
     def map(self, function: Callable[[T], U], items: Iterable[T], doing: str = "") -> list[U]:
         return self.engine.map(function, items, doing and f"{self.title}: {doing}")
+
+
+def _work_off(steps: deque[Callable[[], object]]) -> None:
+    """Until none is left or one fails. It then fails again where its value is needed, and is reported there."""
+    with suppress(IndexError, StageError, StoppedError):
+        while True:
+            steps.popleft()()

@@ -36,7 +36,9 @@ def worker_command(module: str) -> list[str]:
 def worker_environment() -> dict[str, str]:
     """This process's environment, with every numerical library held to one thread."""
     names = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")]
-    return os.environ | dict.fromkeys([*names, "OPENCV_FOR_THREADS_NUM", "VECLIB_MAXIMUM_THREADS"], "1")
+    # glibc would hand each batch's arrays back to the system, only to fault them in again for the next batch.
+    keep_heap = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+    return keep_heap | os.environ | dict.fromkeys([*names, "OPENCV_FOR_THREADS_NUM", "VECLIB_MAXIMUM_THREADS"], "1")
 
 
 class StoppedError(Exception):

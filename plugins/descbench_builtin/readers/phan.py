@@ -30,7 +30,9 @@ class Phan(ByCharacters):
 
     overlap: float = descbench.param(0.5, "Share of the smaller box above which only the surer stays.", gt=0, le=1)
     skip: float = descbench.param(0.1, "Cost of a letter that no candidate shows.", ge=0, le=10)
-    upside_down: bool = descbench.param(True, "Also read each word turned by half a turn; doubles the work.")
+    upside_down: bool = descbench.param(
+        True, "Also describe each word turned by half a turn, which a rotation-invariant descriptor need not."
+    )
 
     def views(self, pixels: Pixels) -> list[Pixels]:
         line, (height, width) = text_line(pixels), pixels.shape[:2]
@@ -44,12 +46,15 @@ class Phan(ByCharacters):
         order = np.argsort(-confidence, kind="stable")
         kept = order[survivors(overlaps(boxes[order], of_smaller=True) > self.overlap)]
         kept = kept[np.argsort(boxes[kept, 0] + boxes[kept, 2] / 2, kind="stable")]
-        table, empty = self.alphabet.table(probabilities[kept, :-1]), 1 - confidence[kept]
+        # An invariant descriptor knows the letters of an upturned word, but meets them last to first.
+        orders = [kept] if self.upside_down else [kept, kept[::-1]]
+        sequences = [(self.alphabet.table(probabilities[order, :-1]), 1 - confidence[order]) for order in orders]
 
         def score(trie: Trie) -> Array:
-            descbench.count(3 * (len(trie.letters) - trie.shared.sum()) * len(kept))
+            descbench.count(3 * (len(trie.letters) - trie.shared.sum()) * len(kept) * len(orders))
+            found = np.max([alignment_scores(*sequence, self.skip, *trie.arrays) for sequence in sequences], axis=0)
             # Against the score of reading nothing, so that views with different numbers of candidates compare.
-            return alignment_scores(table, empty, self.skip, *trie.arrays) - float(empty.sum())
+            return np.asarray(found - float(sequences[0][1].sum()))
 
         return score
 
