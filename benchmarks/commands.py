@@ -132,7 +132,7 @@ def shapes(folder):
 def cores(folder):
     data = made_data.crops(folder, 10_000, test_share=0.2)
     yield "`run`, 10,000 crops", "`-j 1`", "`-j 2`", "Speed-up"
-    for methods in (["chog-compressed"], ["hog-bowgmm", "accurate"]):
+    for methods in (["chog-compressed"], ["accurate"], ["chog-compressed", "hog-bowgmm"]):
         one, two = (timed(folder, "run", *methods, "--dataset", data, "--no-cache", "-j", jobs) for jobs in (1, 2))
         yield f"`{' '.join(methods)}`", one, two, f"{one.seconds / two.seconds:.2f}x"
 

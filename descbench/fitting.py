@@ -153,6 +153,8 @@ def _fit_in_chain(step: Step, before: Chain, lesson: _Lesson, runner: Runner) ->
             flow = Flow.join(parts)
         parts.clear()
         chosen, training = lesson.shown(step.stage, count)
+        if before[-1].checkpoint:
+            inner.meanwhile(lambda idle, _: [partial(outputs, idle, c, [before]) for c in lesson.chunks[len(chunks) :]])
         return inner.call(_fit_step, step, flow if chosen is None else flow.take(chosen), training)
 
     return runner.remember(("fit", before, step, lesson.key(step.stage)), fit)

@@ -126,10 +126,9 @@ class EngineRunner(Runner):
         return EngineRunner(self.engine, self.title, self.clock, upcoming or self._upcoming)
 
     def meanwhile(self, prepare: Callable[[Runner, Sequence[Sample]], list[Callable[[], object]]]) -> None:
-        if self._upcoming and self.engine.pool.size > 1:
-            steps = deque(prepare(self.fresh(), self._upcoming))
-            for _ in range(self.engine.pool.size - 1):
-                threading.Thread(target=_work_off, args=(steps,), daemon=True).start()
+        steps = deque(prepare(self.fresh(), self._upcoming))
+        for _ in range(min(len(steps), self.engine.pool.size - 1)):
+            threading.Thread(target=_work_off, args=(steps,), daemon=True).start()
 
     def call(self, job: Callable[..., T], *arguments: Any) -> T:
         value: T
