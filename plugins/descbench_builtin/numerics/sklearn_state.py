@@ -104,7 +104,9 @@ def rebuild(node: Any) -> Any:
         case "dict", pairs:
             return {rebuild(key): rebuild(item) for key, item in pairs}
         case "records", fields:
-            return np.asarray(np.rec.fromarrays([array for _, array in fields], [(n, a.dtype) for n, a in fields]))
+            # A field may itself be an array, as a tree node's set of categories is.
+            layout = [(field, array.dtype, array.shape[1:]) for field, array in fields]
+            return np.asarray(np.rec.fromarrays([array for _, array in fields], layout, shape=len(fields[0][1])))
         case "objects", [shape, items]:
             return np.fromiter(map(rebuild, items), object, len(items)).reshape(shape)
         case "tree", reduced:
