@@ -15,7 +15,7 @@ from descbench.data.loading import load_split
 from descbench_builtin.datasets.glyphs import FONTS, covers, glyph_mask, text_mask
 from descbench_builtin.datasets.iiit5k_format import read_words
 from descbench_builtin.datasets.latin import CLASSES
-from descbench_builtin.datasets.rendering import render_clutter, render_word
+from descbench_builtin.datasets.rendering import render_word
 
 
 @pytest.fixture
@@ -64,7 +64,6 @@ def test_rendered_words_know_where_their_characters_are():
         picture, boxes = render_word("Hotel", np.random.default_rng(seed))
         assert np.all(np.diff([x + width / 2 for x, _, width, _ in boxes]) > 0)
         assert all(x + width <= picture.shape[1] and y + height <= 40 for x, y, width, height in boxes)
-    assert render_clutter(np.random.default_rng(0), 50, 20).shape == (20, 50, 3)
 
 
 def test_looser_scorings_are_partitions():

@@ -74,7 +74,7 @@ def test_a_mixture_recovers_its_source_far_from_the_origin():
     np.testing.assert_allclose(mixture.means[order] - 1e4, [[0, 0], [8, 8]], atol=0.1)
     np.testing.assert_allclose(mixture.variances[order], [[1, 4], [0.25, 0.25]], rtol=0.15)
     expected = posteriors(values.astype(float), mixture.weights, mixture.means, mixture.variances)
-    np.testing.assert_allclose(mixture.posteriors(values), expected, atol=1e-4)
+    np.testing.assert_allclose(mixture.posteriors_of_powers(mixture.powers(values)), expected, atol=1e-4)
 
 
 def test_fisher_vectors_match_the_formula():

@@ -40,7 +40,7 @@ def test_every_listed_estimator_is_rebuilt_exactly(name, n_classes):
 @pytest.mark.parametrize(
     "values",
     [
-        {"estimator": "LogisticRegression", "C": 10},
+        {"estimator": "LogisticRegression", "max_iter": 500},
         {"estimator": "sklearn.svm.SVC", "decision_function_shape": "ovo"},
         {"estimator": "KNeighborsClassifier"},
         {"estimator": "BaggingClassifier", "params": {"estimator": {"use": "DecisionTreeClassifier", "max_depth": 2}}},

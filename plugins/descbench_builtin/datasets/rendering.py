@@ -45,12 +45,6 @@ def render_word(
     return _photograph(mask, boxes, rng, height, tilt=0.12 / len(text) ** 0.5)
 
 
-def render_clutter(rng: np.random.Generator, width: int = 32, height: int = 32) -> Pixels:
-    """A picture without text."""
-    ground, ink = _colours(rng)
-    return _through_camera(_cluttered((width, height), ground, ink, rng, int(rng.integers(0, 9)), strength=1), rng)
-
-
 def _neighbour(character: str, rng: np.random.Generator) -> str:
     kind = (
         string.digits

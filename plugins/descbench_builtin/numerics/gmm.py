@@ -28,10 +28,6 @@ class Mixture:
     means: Floats
     variances: Floats
 
-    def posteriors(self, values: Floats) -> Floats:
-        """(m, k) each component's share of each row. Counts its operations."""
-        return np.ascontiguousarray(self.posteriors_of_powers(self.powers(values)))
-
     def powers(self, values: Floats) -> Floats:
         """(m, 2d + 1): the rows in the units of `standard`, their squares, and 1."""
         powers = np.empty((len(values), 2 * values.shape[1] + 1), np.float32)
