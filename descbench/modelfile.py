@@ -18,7 +18,7 @@ from descbench.pipeline import Pipeline
 from descbench.provenance import OWN_PACKAGES
 from descbench.recipe import build_recipe
 from descbench.registry import method_like_names
-from descbench.specs import exists
+from descbench.specs import is_file
 
 FORMAT = 1
 # Rounding on another processor can move a few rows to a neighbouring word.
@@ -27,9 +27,7 @@ _PROBE_TOLERANCE = 0.2
 
 def is_model_path(text: str) -> bool:
     """Whether a METHOD argument means a saved model rather than a name or a recipe."""
-    return (
-        text not in method_like_names() and exists(text) and Path(text).is_file() and not text.lower().endswith(".toml")
-    )
+    return text not in method_like_names() and is_file(text) and not text.lower().endswith(".toml")
 
 
 def require_replaceable(path: Path) -> None:

@@ -116,10 +116,15 @@ def helpers_beside(file: Path) -> set[str]:
     pending = [file]
     while pending:
         for name in _references(pending.pop())[0] - found:
-            places = (file.parent / f"{name}.py", file.parent / name / "__init__.py")
-            pending += (present := [place for place in places if place.is_file()])
-            found |= {name} if present else set()
+            if present := module_files(file.parent, name):
+                pending += present
+                found.add(name)
     return found
+
+
+def module_files(folder: Path, name: str) -> list[Path]:
+    """The files in `folder` that `import name` could load."""
+    return [place for place in (folder / f"{name}.py", folder / name / "__init__.py") if place.is_file()]
 
 
 _distributions = cache(importlib.metadata.packages_distributions)

@@ -21,7 +21,7 @@ from descbench import hookspecs
 from descbench.errors import InputError, blamed_on, unknown
 from descbench.hashing import digest
 from descbench.plugin import Plugin
-from descbench.provenance import helpers_beside
+from descbench.provenance import helpers_beside, module_files
 
 HOOKS = {
     "method": "register_methods",
@@ -179,9 +179,10 @@ def module_name(plugin_file: Path, source: bytes) -> str:
 
 def _require_own_helpers(path: Path, files: Iterable[Path]) -> None:
     """One process has one module of a name, so the second plugin would silently run the first one's helper."""
-    for other in (other for other in files if other.parent != path.parent):
-        for name in helpers_beside(path):
-            if (other.parent / f"{name}.py").is_file() or (other.parent / name / "__init__.py").is_file():
+    others = [other for other in files if other.parent != path.parent]
+    for name in helpers_beside(path) if others else ():
+        for other in others:
+            if module_files(other.parent, name):
                 raise InputError(f"{path} and {other} each have a module `{name}` beside them. Rename one of the two.")
 
 

@@ -79,6 +79,10 @@ def exists(path: str | Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
+def is_file(path: str | Path) -> bool:
+    return exists(path) and Path(path).is_file()
+
+
 def located(text: str, folder: Path, names: Container[str] = ()) -> str:
     """With each path that lies in `folder` made absolute: the name, unless it is among `names`, and options' files."""
 
@@ -94,7 +98,7 @@ def located(text: str, folder: Path, names: Container[str] = ()) -> str:
 
 
 def is_file_name(text: str, folder: Path) -> bool:
-    return "." in text and exists(folder / text) and (folder / text).is_file()
+    return "." in text and is_file(folder / text)
 
 
 def parse_value(text: str) -> Any:
