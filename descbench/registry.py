@@ -106,9 +106,9 @@ class Registry:
         source = path.read_bytes() if source is None else source
         if self.files.get(path) == source:
             return
+        _require_own_helpers(path, self.files)
         self._forget(str(path))
         self.files[path] = source
-        _require_own_helpers(path, self.files)
         # Appended, so that its helpers can be imported but hide no installed module.
         sys.path.append(str(path.parent))
         spec = importlib.util.spec_from_file_location(module_name(path, source), path)

@@ -7,7 +7,9 @@ import sys
 import pytest
 from support import cli, predictions_in, results_in, write_plugin
 
+from descbench import InputError
 from descbench.evaluation.study import read_study
+from descbench.registry import Registry
 
 
 def test_results_have_the_documented_form_whatever_the_workers_and_the_order(shapes, tmp_path):
@@ -119,6 +121,12 @@ def test_two_plugins_cannot_share_a_helper_by_accident(tmp_path):
         write_plugin(tmp_path / name / "plugin.py", "import utils")
     done = cli("list", "--plugin", tmp_path / "one/plugin.py", "--plugin", tmp_path / "two/plugin.py", status=2)
     assert "each have a module `utils`" in done.stderr
+
+    session = Registry()
+    session.files[tmp_path / "one/plugin.py"] = b""
+    for _ in range(2):
+        with pytest.raises(InputError, match="each have a module"):
+            session.load_file(tmp_path / "two/plugin.py")
 
 
 def test_a_studys_paths_start_at_its_file_and_registered_names_stay_names(tmp_path):
